@@ -1,0 +1,1 @@
+"""The exporter as a real process, among the real programs that it works with."""

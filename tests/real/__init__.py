@@ -1,0 +1,1 @@
+"""Runs real programs for tests: etcd, Prometheus, kube-apiserver and the exporter itself."""
