@@ -1,0 +1,1 @@
+"""Measures the exporter beside mtail: `python -m bench`."""
