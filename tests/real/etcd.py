@@ -1,17 +1,16 @@
 """A real etcd cluster on loopback, and the faults that make it log."""
 
 import base64
-import itertools
 import json
 import platform
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from threading import Event, Thread
 from typing import Self
 
+from tests.real.background import repeating
 from tests.real.components import need
 from tests.real.process import Process, free_port, wait_for
 from tests.real.scrape import Scrape
@@ -138,25 +137,12 @@ class Cluster:
         return [other for other in self.members if other is not member]
 
 
-@contextmanager
-def load(*members: Member, interval: float = 0.1) -> Iterator[None]:
+def load(*members: Member, interval: float = 0.1) -> AbstractContextManager[None]:
     """Write and read Kubernetes-like keys through each member. Requests that a fault fails are dropped."""
-    done = Event()
 
-    def repeat(request: Callable[[str], object]) -> None:
-        for number in itertools.count():
-            with suppress(OSError):
-                request(f"/registry/pods/default/web-{number % 50}")
-            if done.wait(interval):
-                return
+    def on_a_pod(request: Callable[[str], object], number: int) -> None:
+        request(f"/registry/pods/default/web-{number % 50}")
 
     # Reads have their own threads, so that they go on while a write is stuck.
-    threads = [Thread(target=repeat, args=[request]) for m in members for request in (m.put, m.get)]
-    for thread in threads:
-        thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        for thread in threads:
-            thread.join()
+    requests = [request for member in members for request in (member.put, member.get)]
+    return repeating((interval, partial(on_a_pod, request)) for request in requests)
