@@ -47,6 +47,14 @@ def wait_for(predicate: Callable[[], T], timeout: float = 60, what: str = "", in
         time.sleep(interval)
 
 
+def eventually_equal(actual: Callable[[], T], expected: T, timeout: float = 60) -> None:
+    """Assert that `actual()` comes to equal `expected`, and show both if it does not."""
+    deadline = time.monotonic() + timeout
+    while (last := actual()) != expected:
+        assert time.monotonic() < deadline, f"expected {expected!r}, but after {timeout} s it is {last!r}"
+        time.sleep(0.1)
+
+
 class Process:
     """A child whose output is appended to `log`. It starts at once, and stops on leaving `with`."""
 
