@@ -1,0 +1,98 @@
+"""The command line: parses the call, and turns every failure into one line and an exit status."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+
+from exporter import __version__
+from exporter.config.layers import ENVIRONMENT_PREFIX, FLAGS, load_settings
+from exporter.errors import UserError, printable
+
+logger = logging.getLogger("exporter")
+
+_COMMANDS = {
+    "serve": "follow logs and serve /metrics",
+    "metrics": "read logs to their end and print the metrics once",
+    "report": "explain an incident",
+    "backfill": "print the metrics at the log's own times, for promtool",
+    "check": "check the config, and list the sources and their files",
+}
+_PATH_HELP = "a file, a .gz, a folder, a glob, or - for standard input"
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="etcd-log-exporter", description="Prometheus metrics and incident reports from etcd's log."
+    )
+    version = f"etcd-log-exporter {__version__}"
+    parser.add_argument("--version", action="version", version=version)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    epilog = f"A flag can also be a variable: --log.level is {ENVIRONMENT_PREFIX}LOG_LEVEL."
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(
+            name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
+        )
+        command.add_argument("paths", nargs="*", metavar="PATH", help=_PATH_HELP)
+        command.add_argument("--version", action="version", version=version, help=argparse.SUPPRESS)
+        if name == "report":
+            command.add_argument("--format", choices=("text", "json", "html"), help="by default, text")
+            command.add_argument("--output", metavar="FILE", help="write here, not to standard output")
+            command.add_argument("--since", metavar="TIME", help="leave out what came before this time")
+            command.add_argument("--until", metavar="TIME", help="leave out what came after this time")
+            command.add_argument("--redact", action="store_true", help="leave out object names and addresses")
+        if name == "backfill":
+            command.add_argument("--step", metavar="SECONDS", type=float, help="time between samples")
+        for flag in FLAGS:
+            if flag.serve_only and name not in ("serve", "check"):
+                continue
+            if flag.value:
+                command.add_argument(f"--{flag.name}", dest=flag.name, metavar=flag.value, help=flag.help)
+            else:
+                command.add_argument(
+                    f"--{flag.name}", dest=flag.name, action="store_const", const="true", help=flag.help
+                )
+    return parser
+
+
+class _OneLine(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        return printable(super().formatMessage(record))
+
+
+def _run(arguments: list[str]) -> int:
+    parser = _parser()
+    call, rest = parser.parse_known_args(arguments)
+    if any(word.startswith("-") and word != "-" for word in rest):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    flags = {flag.name: getattr(call, flag.name, None) for flag in FLAGS}
+    settings = load_settings(call.paths + rest, flags, os.environ)  # argparse stops at a flag between PATHs
+    handler = logging.StreamHandler()
+    stamp = "%(asctime)s " if call.command == "serve" else ""
+    handler.setFormatter(_OneLine(f"{stamp}%(levelname)s %(message)s"))
+    logger.handlers = [handler]
+    logger.setLevel(settings.log.level.upper())
+    # Each command imports only what it needs: start-up time and the daemon's memory are goals.
+    status: int = importlib.import_module(f"exporter.commands.{call.command}").run(settings, call)
+    sys.stdout.flush()
+    return status
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        return _run(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except UserError as error:
+        message, status = str(error), error.exit_status
+    except OSError as error:
+        message, status = str(error), 1
+    except Exception as error:
+        logger.debug("unexpected failure", exc_info=True)
+        message, status = f"internal error: {error!r}; --log.level=debug shows where", 1
+    print(f"etcd-log-exporter: {printable(message)}", file=sys.stderr)
+    return status

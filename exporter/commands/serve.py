@@ -1,0 +1,50 @@
+"""`serve`: wires the reader, the state file and the web server together."""
+
+import logging
+import signal
+import threading
+from argparse import Namespace
+from pathlib import Path
+
+from exporter import __version__
+from exporter.config.layers import NO_STATE
+from exporter.config.settings import Settings
+from exporter.daemon import Daemon
+from exporter.errors import ConfigError
+from exporter.pipeline import STDIN
+from exporter.readers import FileReader, Reader, StdinReader
+from exporter.state import StateFile, default_path
+from exporter.web.pages import Pages
+from exporter.web.security import Security
+from exporter.web.server import Server
+
+logger = logging.getLogger(__name__)
+
+_THREAD_STACK = 512 * 1024
+
+
+def run(settings: Settings, call: Namespace) -> int:
+    threading.stack_size(_THREAD_STACK)
+    security = Security(settings.web.config_file)
+    daemon = Daemon(_reader(settings))
+    server = Server(*settings.web.host_and_port(), security)
+    signal.set_wakeup_fd(daemon.wake_descriptor, warn_on_full_buffer=False)
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda *_: daemon.stop())
+    signal.signal(signal.SIGHUP, lambda *_: logger.info("SIGHUP changes nothing; restart to change settings"))
+    server.start(Pages(daemon, server).respond)
+    logger.info("etcd-log-exporter %s is serving %s/metrics", __version__, server.url)
+    daemon.run()
+    return 0
+
+
+def _reader(settings: Settings) -> Reader:
+    wanted = settings.wanted()
+    paths = [path for each in wanted for path in each.paths]
+    if STDIN in paths:
+        if len(paths) > 1:
+            raise ConfigError("serve reads either standard input (-) or files, not both")
+        return StdinReader(settings, wanted[0])
+    if settings.from_start or settings.state_file == NO_STATE:
+        return FileReader(settings, None)
+    return FileReader(settings, StateFile(Path(settings.state_file or default_path(wanted))))

@@ -1,0 +1,92 @@
+"""Requests that took too long to apply, or that failed."""
+
+from typing import Final
+from zlib import crc32
+
+from exporter.events.context import Context
+from exporter.events.requests import OPERATIONS, classify
+from exporter.events.routes import Routes
+from exporter.formats.record import Record, text_field
+from exporter.formats.times import parse_duration
+from exporter.metrics.spec import OPEN, counter, histogram
+from exporter.metrics.usage import Usage
+
+_REASONS: Final = {
+    "context canceled": "canceled",
+    "context deadline exceeded": "timeout",
+    "request timed out": "timeout",
+    "leader changed": "leader_changed",
+    "no leader": "no_leader",
+    "server stopped": "stopped",
+    "no space": "no_space",
+    "database space exceeded": "no_space",
+    "corrupt cluster": "corrupt",
+    "revision has been compacted": "compacted",
+    "lease not found": "lease_not_found",
+}
+
+DURATION: Final = histogram(
+    "slow_apply_duration_seconds", 'Time taken, from "apply request took too long".', operation=OPERATIONS
+)
+COUNT: Final = counter("slow_applies_total", "Slow applies by resource.", operation=OPERATIONS, resource=OPEN)
+SECONDS: Final = counter(
+    "slow_apply_seconds_total", "Time in slow applies by resource.", operation=OPERATIONS, resource=OPEN
+)
+BYTES: Final = counter(
+    "slow_apply_response_bytes_total",
+    "Size of slow applies' responses by resource.",
+    operation=OPERATIONS,
+    resource=OPEN,
+)
+ERRORS: Final = counter(
+    "apply_errors_total",
+    'Requests with an error, from slow applies and "failed to apply request".',
+    reason=[*dict.fromkeys(_REASONS.values()), "other"],
+)
+METRICS: Final = [DURATION, COUNT, SECONDS, BYTES, ERRORS]
+
+
+class Applies:
+    def __init__(self, context: Context, routes: Routes) -> None:
+        self._context = context
+        self._durations = context.store.histograms(DURATION)
+        self._usage = Usage(context.store, context.resource_cap, COUNT, SECONDS, BYTES)
+        self._errors = context.store.counters(ERRORS)
+        routes.add("apply request took too long", self._slow, "slow_apply")
+        routes.add("failed to apply request", self._failed, "failed_apply")
+
+    def _slow(self, record: Record) -> None:
+        context = self._context
+        seconds = parse_duration(record.get("took"))
+        request = text_field(record, "request")
+        read_only = bool(text_field(record, "prefix"))
+        operation, key = classify(request, read_only)
+        resource = context.resources.of(key)
+        size = _response_size(text_field(record, "response"))
+        self._durations[operation].observe(seconds)
+        self._usage.add(operation, resource, seconds, size)
+        context.stalls.add(context.now, seconds)
+        if context.observer is not None:
+            context.observer.slow_apply(seconds, operation, resource, key, size)
+        error = text_field(record, "error")
+        if error:
+            self._count_error(error)
+            if not read_only:  # writes are applied one at a time, so its "failed" line is the next
+                context.memory.last_slow_failure = crc32(request.encode())
+
+    def _failed(self, record: Record) -> None:
+        memory = self._context.memory
+        if memory.last_slow_failure != crc32(text_field(record, "request").encode()):
+            self._count_error(text_field(record, "error"))
+        memory.last_slow_failure = None
+
+    def _count_error(self, error: str) -> None:
+        reason = next((reason for text, reason in _REASONS.items() if text in error), "other")
+        self._errors[reason].value += 1
+        self._context.note(f"apply_error_{reason}")
+
+
+def _response_size(response: str) -> float:
+    """A response ends with `size:N`."""
+    digits = response[response.rfind(":") + 1 :]
+    return float(digits) if len(digits) < 19 and digits.isdecimal() and "size:" in response else 0.0

@@ -1,0 +1,24 @@
+"""What a member's earlier lines said that its later lines need. It is saved with the counts."""
+
+from msgspec import Struct, field
+
+from exporter.metrics.snapshot import Snapshot
+
+
+class Memory(Struct):
+    now: float = 0.0
+    stopped: bool = False
+    replaying: bool = False
+    crashed_at: float | None = None
+    leader_lost_at: float | None = None
+    defrag_started_at: float | None = None
+    last_slow_failure: int | None = None
+    identity: dict[str, str] = {}
+    alarms: dict[str, list[str]] = {}
+    stalls: list[tuple[float, float]] = []
+    sampling: dict[str, tuple[float, int]] = {}
+
+
+class SavedMember(Struct):
+    counts: Snapshot = field(default_factory=Snapshot)
+    memory: Memory = field(default_factory=Memory)

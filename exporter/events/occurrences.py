@@ -1,0 +1,87 @@
+"""Events that only need counting. A new one is a row in the table."""
+
+from functools import partial
+from typing import Final
+
+from exporter.events.context import Context
+from exporter.events.identity import set_identity
+from exporter.events.leadership import RAFT_ID
+from exporter.events.routes import Routes
+from exporter.formats.record import Record, size_field, text_field
+from exporter.metrics.spec import counter
+
+_MESSAGES: Final[dict[str, list[str]]] = {
+    "no_space": ["message exceeded backend quota; raising alarm"],
+    "corruption": [
+        "found different hash values from remote peer",
+        "found hash mismatch",
+        "same compact revision then hashes must match",
+        "revision from follower must be less than or equal to leader's",
+        "compact revision from follower must be less than or equal to leader's",
+        "checkInitialHashKV failed",
+        "failed compaction hash check",
+        "snap file is corrupt",
+    ],
+    "clock_drift": ["prober found high clock drift"],
+    "peer_inactive": ["peer became inactive (message send to peer failed)"],
+    "peer_unhealthy": ["prober detected unhealthy status"],
+    "message_dropped": [
+        f"dropped {kind}Raft message since {buffer} buffer is full{cause}"
+        for kind in ("", "internal ")
+        for buffer in ("sending", "receiving")
+        for cause in ("", " (overloaded network)")
+    ],
+    "cluster_id_mismatch": [
+        "request cluster ID mismatch",
+        "request sent was ignored by remote peer due to cluster ID mismatch",
+        "request sent was ignored due to cluster ID mismatch",
+    ],
+    "snapshot_saved": ["saved snapshot", "saved snapshot to disk"],
+    "snapshot_sent": ["sent database snapshot"],
+    "snapshot_received": ["received and saved database snapshot"],
+    "snapshot_failed": ["failed to send database snapshot", "failed to save incoming database snapshot"],
+    "backup": ["successfully sent database snapshot to client"],
+    "compaction_failed": [
+        "Failed compaction",
+        "failed auto periodic compaction",
+        "failed auto revision compaction",
+    ],
+    "defrag_failed": ["failed to defragment"],
+    "tls_rejected": [
+        "rejected connection",
+        "rejected connection on client endpoint",
+        "rejected connection on peer endpoint",
+    ],
+    "health_failed": ["/health error", "Health check error"],
+    "lease_revoke_failed": ["failed to revoke lease"],
+    "fd_limit": ["80% of file descriptors are used"],
+}
+_PATTERNS: Final = {
+    "corruption": rf"Detected compaction hash mismatch|{RAFT_ID}'s hash \d+ != ",
+    "quorum_lost": rf"{RAFT_ID} stepped down to follower since quorum is not active",
+    "tick_missed": rf"(?:{RAFT_ID} )?(?:\(leader \w+\) )?A tick missed to fire",
+}
+_LIFECYCLE: Final = ["start", "stop", "crash", "member_added", "member_removed"]
+
+EVENTS: Final = counter(
+    "events_total",
+    "Starts, stops, crashes, and other events that only need counting.",
+    event=list(dict.fromkeys([*_LIFECYCLE, *_MESSAGES, *_PATTERNS])),
+)
+METRICS: Final = [EVENTS]
+
+
+class Occurrences:
+    def __init__(self, context: Context, routes: Routes) -> None:
+        self._context = context
+        self._events = context.store.counters(EVENTS)
+        for event, messages in _MESSAGES.items():
+            for message in messages:
+                routes.add(message, partial(self.count, event), event)
+        for event, pattern in _PATTERNS.items():
+            routes.add_pattern(pattern, partial(self.count, event))
+
+    def count(self, event: str, record: Record) -> None:
+        self._events[event].value += max(1.0, size_field(record, "repeats"))
+        set_identity(self._context, "member_id", text_field(record, "local-member-id"))
+        self._context.note(event)

@@ -1,0 +1,88 @@
+"""The operation and the key in etcd's text form of a request, in its old syntax and in 3.7's."""
+
+from typing import Final
+
+OPERATIONS: Final = (
+    "get",
+    "list",
+    "count",
+    "create",
+    "update",
+    "delete",
+    "put",
+    "txn",
+    "lease",
+    "compaction",
+    "other",
+)
+_BY_KIND: Final = {
+    "put": "put",
+    "delete_range": "delete",
+    "compaction": "compaction",
+    "lease_grant": "lease",
+    "lease_revoke": "lease",
+    "lease_checkpoint": "lease",
+}
+
+
+def first_key(request: str) -> str:
+    """The request's first key, still escaped, or nothing."""
+    return _first_key(_split_at_quotes(request))
+
+
+def classify(request: str, read_only: bool) -> tuple[str, str]:
+    """The operation, and the first key."""
+    parts = _split_at_quotes(request)
+    key = _first_key(parts)
+    if read_only:
+        return ("txn" if parts[0].startswith("compare:") else _range_operation(parts)), key
+    syntax = "".join(parts[::2])
+    kind = _kind(syntax)
+    if kind == "txn":
+        return _txn_operation(syntax, key), key
+    if kind == "range":
+        return _range_operation(parts), key
+    return _BY_KIND.get(kind, "other"), key
+
+
+def _split_at_quotes(request: str) -> list[str]:
+    """Syntax at the even places and strings at the odd ones, since a key can hold any syntax."""
+    if "\\" in request:
+        request = request.replace("\\\\", "\\134").replace('\\"', "\\042")
+    return request.split('"', 16)  # the first operation tells enough, however many follow
+
+
+def _first_key(parts: list[str]) -> str:
+    for index in range(0, len(parts) - 1, 2):
+        if parts[index].endswith("key:"):
+            return parts[index + 1]
+    return ""
+
+
+def _range_operation(parts: list[str]) -> str:
+    if "count_only:true" in parts[-1]:
+        return "count"
+    return "list" if len(parts) > 2 and parts[-3].endswith("range_end:") else "get"
+
+
+def _kind(syntax: str) -> str:
+    """The name of the first field after the header."""
+    start = 0
+    if syntax.startswith("header:"):
+        start = syntax.find("}" if syntax.startswith("header:{") else ">") + 1
+    return syntax[start : syntax.find(":", start)].lstrip()
+
+
+def _txn_operation(syntax: str, key: str) -> str:
+    if key == "compact_rev_key":
+        return "compaction"
+    success = syntax.find("success:")
+    compare = syntax[:success]
+    if success < 0 or compare.count("key:") != 1:
+        return "txn"
+    action = syntax[success + 9 : success + 21]
+    if action == "request_put:":
+        if "result:" not in compare and ("_revision:0" in compare[-16:] or "version:0" in compare):
+            return "create"
+        return "update" if "mod_revision:" in compare else "txn"
+    return "delete" if action == "request_dele" else "txn"

@@ -1,0 +1,43 @@
+"""Finds the code that counts a message."""
+
+import re
+from collections.abc import Callable
+
+from exporter.formats.record import Record
+
+Handler = Callable[[Record], None]
+
+
+class Route:
+    """A handler raises ValueError, before it counts anything, if the record lacks what it needs."""
+
+    def __init__(self, handle: Handler, sampled_as: str) -> None:
+        self.handle = handle
+        self.sampled_as = sampled_as
+        self.window_start = 0.0  # the sampler's window for this message
+        self.window_lines = 0
+
+
+class Routes:
+    def __init__(self) -> None:
+        self.exact: dict[str, Route] = {}
+        self._patterns: dict[str, Route] = {}
+        self._by_group: list[Route] = []
+        self._combined: re.Pattern[str] | None = None
+
+    def add(self, message: str, handle: Handler, sampled_as: str = "other") -> None:
+        self.exact[message] = Route(handle, sampled_as)
+
+    def add_pattern(self, pattern: str, handle: Handler) -> None:
+        """For messages that vary, which etcd's sampler therefore never groups. No capturing groups."""
+        self._patterns[f"({pattern})"] = Route(handle, "")
+
+    def find(self, message: str) -> Route | None:
+        route = self.exact.get(message)
+        if route is not None:
+            return route
+        if self._combined is None:
+            self._combined = re.compile("|".join(self._patterns))
+            self._by_group = list(self._patterns.values())
+        found = self._combined.match(message)
+        return None if found is None else self._by_group[(found.lastindex or 1) - 1]

@@ -1,0 +1,116 @@
+"""Traces of slow requests, which tell waiting from working."""
+
+from typing import Final
+
+from exporter.events.context import Context
+from exporter.events.routes import Routes
+from exporter.formats.record import Record, text_field
+from exporter.formats.times import parse_duration
+from exporter.metrics.spec import counter, histogram
+from exporter.metrics.store import Counter, Store
+
+_OPERATIONS: Final = {
+    "range": "range",
+    "transaction": "transaction",
+    "put": "put",
+    "compact": "compact",
+    "linearizableReadLoop": "read_loop",
+    "": "other",
+}
+_STEPS: Final = {
+    "agreement among raft nodes before linearized reading": "read_agreement",
+    "process raft request": "raft_request",
+    "read index received": "read_index",
+    "applied index is now lower than readState.Index": "apply_wait",
+    "range keys from in-memory index tree": "index",
+    "count revisions from in-memory index tree": "index",
+    "keys only range from in-memory index tree": "index",
+    "range keys from bolt db": "backend_read",
+    "filter and sort the key-value pairs": "filter",
+    "assemble the response": "filter",
+    "compare": "compare",
+    "check requests": "compare",
+    "get previous kv pair": "write",
+    "get key's previous created_revision and leaseID": "write",
+    "marshal mvccpb.KeyValue": "write",
+    "store kv pair into bolt db": "write",
+    "attach lease to kv pair": "write",
+    "check and update compact revision": "compaction",
+    "schedule compaction": "compaction",
+    "physically apply compaction": "compaction",
+    "physically toApply compaction": "compaction",
+}
+STEP_LABELS: Final = [*dict.fromkeys(_STEPS.values()), "other", "unlisted"]
+
+DURATION: Final = histogram(
+    "trace_duration_seconds", "Time taken by traced requests.", operation=list(_OPERATIONS.values())
+)
+STEP_SECONDS: Final = counter(
+    "trace_step_seconds_total",
+    "Where traced requests spent their time. Adds up to the trace histogram's sum.",
+    operation=list(_OPERATIONS.values()),
+    step=STEP_LABELS,
+)
+METRICS: Final = [DURATION, STEP_SECONDS]
+
+
+class _Operation:
+    def __init__(self, store: Store, label: str) -> None:
+        self.label = label
+        self.durations = store.histogram(DURATION, label)
+        self.steps: dict[str, Counter] = {
+            step: store.counter(STEP_SECONDS, label, step) for step in STEP_LABELS
+        }
+
+
+class Traces:
+    def __init__(self, context: Context, routes: Routes) -> None:
+        self._context = context
+        self._operations = {name: _Operation(context.store, label) for name, label in _OPERATIONS.items()}
+        routes.add_pattern(r"trace\[", self._numbered)
+        routes.add("trace", self._named, "trace")  # from 3.7
+
+    def _numbered(self, record: Record) -> None:
+        message: str = record["msg"]
+        self._count(record, message[message.find(" ") + 1 :])
+
+    def _named(self, record: Record) -> None:
+        self._count(record, text_field(record, "operation"))
+
+    def _count(self, record: Record, name: str) -> None:
+        context = self._context
+        seconds = parse_duration(record.get("duration"))
+        operation = self._operations.get(name)
+        if operation is None:
+            operation = self._operations[""]
+        operation.durations.observe(seconds)
+        context.stalls.add(context.now, seconds)
+        unlisted = seconds
+        steps = record.get("steps")
+        if isinstance(steps, list):
+            for step in steps:
+                if isinstance(step, str):
+                    spent = min(_step_seconds(step), unlisted)
+                    unlisted -= spent
+                    self._credit(operation, _step_label(step), spent)
+        self._credit(operation, "unlisted", unlisted)
+        if context.observer is not None:
+            context.observer.trace(seconds, operation.label)
+
+    def _credit(self, operation: _Operation, step: str, seconds: float) -> None:
+        operation.steps[step].value += seconds
+        if self._context.observer is not None:
+            self._context.observer.trace_step(operation.label, step, seconds)
+
+
+def _step_label(step: str) -> str:
+    """`trace[1] 'name' {fields} (duration: 1s)`. One name holds an apostrophe."""
+    start = step.find("'") + 1
+    return _STEPS.get(step[start : step.find("' ", start)], "other")
+
+
+def _step_seconds(step: str) -> float:
+    try:
+        return parse_duration(step[step.rfind(" ") + 1 : -1])
+    except ValueError:  # the trace still counts, with this time unlisted
+        return 0.0

@@ -1,0 +1,1 @@
+"""Lines of text in, records out. Knows wrappers and encodings, but not files or metrics."""

@@ -1,0 +1,16 @@
+"""Every limit on input, in one place. docs/reliability.md says what happens past each."""
+
+from typing import Final
+
+LINE_BYTES: Final = 5 * 1024 * 1024
+JSON_VALUES: Final = 100_000
+PARTIAL_LINES: Final = 4
+SOURCES: Final = 256
+FILES_PER_SOURCE: Final = 4096
+OPEN_FILES: Final = 512
+WATCHED_FOLDERS: Final = 8
+CONNECTIONS: Final = 32
+REQUEST_BYTES: Final = 16 * 1024
+REQUEST_SECONDS: Final = 10.0
+CONFIG_BYTES: Final = 256 * 1024
+CONFIG_VALUES: Final = 20_000

@@ -1,0 +1,1 @@
+"""Plain counts, their snapshots and their rendering. Knows nothing of etcd."""

@@ -1,0 +1,34 @@
+"""What a metric is called and which labels it has."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Final
+
+PREFIX: Final = "etcd_log_"
+OPEN: Final[tuple[str, ...]] = ()
+
+
+class Metric:
+    """Each keyword is a label with its closed set of values, or OPEN."""
+
+    def __init__(self, kind: str, name: str, meaning: str, /, **labels: Sequence[str]) -> None:
+        self.kind = kind
+        self.name = PREFIX + name
+        self.meaning = meaning
+        self.labels = labels
+
+    def closed_series(self) -> list[tuple[str, ...]]:
+        """The series that exist from the start. A metric with an open label has none."""
+        return list(product(*self.labels.values()))
+
+
+def counter(name: str, meaning: str, /, **labels: Sequence[str]) -> Metric:
+    return Metric("counter", name, meaning, **labels)
+
+
+def gauge(name: str, meaning: str, /, **labels: Sequence[str]) -> Metric:
+    return Metric("gauge", name, meaning, **labels)
+
+
+def histogram(name: str, meaning: str, /, **labels: Sequence[str]) -> Metric:
+    return Metric("histogram", name, meaning, **labels)

@@ -1,0 +1,1 @@
+"""The HTTP endpoint: connections, security and pages, each apart from the others."""

@@ -1,0 +1,32 @@
+"""Compiles the modules that run for every line. Without a C compiler, the same source runs as it is."""
+
+import os
+import sys
+from glob import glob
+
+from setuptools import setup
+
+# These define msgspec structs or run once, and gain nothing.
+INTERPRETED = {"__init__.py", "collector.py", "memory.py", "options.py", "snapshot.py"}
+HOT = [
+    path
+    for pattern in ("formats/*.py", "events/*.py", "metrics/*.py", "feed.py")
+    for path in sorted(glob(f"exporter/{pattern}"))
+    if os.path.basename(path) not in INTERPRETED
+]
+
+extensions = []
+if not os.environ.get("NO_MYPYC") and not {"editable_wheel", "egg_info", "dist_info", "sdist"} & set(
+    sys.argv
+):
+    from mypyc.build import mypycify
+
+    extensions = mypycify(
+        ["--follow-imports=silent", "--ignore-missing-imports", *HOT],
+        group_name="exporter.hot",
+        debug_level="0",
+    )
+    for extension in extensions:
+        extension.optional = True
+
+setup(ext_modules=extensions)
