@@ -1,0 +1,2 @@
+tls:
+  secretName: exporter-tls
