@@ -1,9 +1,14 @@
 """Settings shared by every test."""
 
 import os
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# For bench/. Last on the path, so that an installed exporter is the one tested.
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 # The same examples on every run, and no deadlines, which a busy machine would miss.
 settings.register_profile(
