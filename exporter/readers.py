@@ -88,6 +88,9 @@ class FileReader:
     def close(self) -> None:
         if self._next_save:  # before the first poll, there is no place to save
             self._save(_LAST_SAVE_WAIT)
+        self._tailer.close()
+        if self._state_file is not None:
+            self._state_file.close()
 
 
 class StdinReader:

@@ -26,6 +26,7 @@ _DOCKER_KEYS: Final = frozenset(("log", "stream", "time", "attrs"))
 _JOURNAL_LEVELS: Final = {"2": "fatal", "3": "error", "4": "warn", "7": "debug"}
 _ETCD_PROGRAM: Final = re.compile(r"(?:.*\W)?etcd\d?")
 _DEEPEST_WRAPPING: Final = 4
+_MOST_GLUED: Final = 1000
 
 
 class Sink:
@@ -82,7 +83,7 @@ class Decoder:
     def _line(self, line: str, sender: Sender, depth: int) -> None:
         if depth > _DEEPEST_WRAPPING:
             raise TooComplexError
-        if line.startswith("{"):
+        if line.startswith('{"'):
             self._json(line, sender, depth)
             return
         space = line.find(" ")
@@ -169,7 +170,9 @@ class Decoder:
 
     def _salvage(self, text: str, sender: Sender) -> None:
         """Finds the whole records in a line that has a suffix, or that a lost newline has glued together."""
-        pieces = text.split(_ZAP_START)
+        pieces = text.split(_ZAP_START, _MOST_GLUED)
+        if len(pieces) > _MOST_GLUED:
+            raise TooComplexError
         if pieces[0]:
             self.sink.skip(MALFORMED)
         for piece in pieces[1:]:

@@ -16,7 +16,7 @@ class TooComplexError(Exception):
 
 def parse_object(text: str) -> Record | None:
     # Each value can take 40 times its text, so they are counted before they are built.
-    if len(text) > limits.JSON_VALUES and text.count(",") + text.count("[") > limits.JSON_VALUES:
+    if len(text) > limits.JSON_VALUES and sum([text.count(mark) for mark in ",[{"]) > limits.JSON_VALUES:
         raise TooComplexError
     try:
         parsed = _loads(text)

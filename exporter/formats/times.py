@@ -33,7 +33,7 @@ def parse_duration(value: object) -> float:
 def _go_duration(text: str) -> float:
     if text.endswith("ms"):
         return float(text[:-2]) / 1e3
-    if text.endswith("µs"):
+    if text.endswith("µs") and text[-3:-2].isdigit():
         return float(text[:-2]) / 1e6
     if text.endswith("s") and len(text) > 1 and text[-2].isdigit() and "m" not in text:
         return float(text[:-1])

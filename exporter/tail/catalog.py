@@ -36,10 +36,10 @@ class Catalog:
         listed = sorted(listed, key=lambda found: found.name.age)[-limits.FILES_PER_SOURCE :]
         ids = {found.id for found in listed}
         for file in [file for file in self.files.values() if file.id not in ids]:
-            if not file.is_open:
+            if file.is_open:
+                file.went_out_of_sight(now)
+            else:
                 self.forget(file)
-            elif file.listed:
-                file.listed, file.changed_at = False, now
         for found in listed:
             if found.id not in self.files:
                 self.files[found.id] = LogFile(found.id)

@@ -83,6 +83,11 @@ class LogFile:
         self.path, self.name, self.listed = found.path, found.name, True
         self._note(found.status, now)
 
+    def went_out_of_sight(self, now: float) -> None:
+        self.refresh(now)
+        if self.listed:
+            self.listed, self.changed_at = False, now
+
     def refresh(self, now: float) -> bool:
         """Whether an open file has changed."""
         return self._raw is not None and self._note(os.fstat(self._raw.fileno()), now)

@@ -1,0 +1,109 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from exporter.errors import UserError
+from tests.core.harness import Following, append
+from tests.core.lines import GAPS, joined, raft, slow_apply, zap
+
+FORMATS = Path(__file__).with_name("states")
+
+
+def test_everything_carries_over_a_restart_at_any_line(log, follow):
+    lines = (Path(__file__).with_name("golden") / "3.4-text.log").read_bytes().splitlines(keepends=True)
+    lines += [joined(slow_apply(at=index / 1000)) for index in range(103)] + [
+        joined(zap("boom", level="panic"))
+    ]
+    serve = follow(log)
+    for index, line in enumerate([*lines, b"panic: boom\n"]):
+        append(log, line)
+        if not 20 < index < 115:
+            serve.poll().stop()
+            serve.start()
+    assert serve.scrape().without_own() == follow(log, from_start=True).scrape().without_own()
+
+
+def test_after_a_crash_the_lines_since_the_last_save_count_again_from_the_saved_counts(log, follow, writer):
+    serve = follow(log)
+    writer.append(log, 2)
+    serve.poll(after=60)
+    writer.append(log, 3)
+    assert serve.value() == 5
+    serve.crash()
+    assert serve.start().value() == 5
+
+
+def test_a_lost_place_starts_from_zero_with_its_gauges(log, follow, writer):
+    serve = follow(log)
+    writer.append(log, 5)
+    serve.poll().stop()
+    log.unlink()
+    append(log, writer.lines(2) + joined(raft("raft.node: a elected leader a at term 2")))
+    serve.start()
+    assert (serve.value(), serve.value(GAPS), serve.value("etcd_log_is_leader")) == (0, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda text: "", "is damaged"),
+        (lambda text: text[:200], "is damaged"),
+        (lambda text: text.replace('"position":', '"position":"x","y":'), "is damaged"),
+        (lambda text: text.replace('"log":0', '"log":7'), "is damaged"),
+        (lambda text: '{"version":2,"new":true}', "version 2"),
+    ],
+)
+def test_an_unusable_state_file_is_set_aside_without_a_spike(log, follow, writer, caplog, damage, words):
+    serve = follow(log)
+    writer.append(log, 5)
+    serve.poll().stop()
+    damaged = damage(serve.state_path.read_text())
+    serve.state_path.write_text(damaged)
+    assert serve.start().value() == 0
+    assert [words in record.message for record in caplog.records if record.levelname == "WARNING"] == [True]
+    assert serve.state_path.with_name("state.json.unusable").read_text() == damaged
+
+
+def test_a_second_exporter_is_refused(log, follow):
+    serve = follow(log)
+    with pytest.raises(UserError, match="another exporter"):
+        Following(serve.state_path, log).start()
+
+
+def test_the_state_is_private_and_written_only_on_change(log, follow, writer):
+    writer.append(log)
+    serve = follow(log)
+    first = serve.state_path.stat()
+    assert first.st_mode & 0o077 == 0
+    serve.poll(after=600)
+    writer.append(log)
+    serve.poll(after=1)
+    assert serve.state_path.stat().st_mtime_ns == first.st_mtime_ns
+    serve.poll(after=60)
+    assert serve.state_path.stat().st_size > first.st_size
+    assert "/registry" not in serve.state_path.read_text()
+
+
+def test_a_state_folder_that_cannot_be_made_is_a_metric(tmp_path, log, writer):
+    writer.append(log)
+    serve = Following(log / "not a folder" / "state.json", log).start()
+    writer.append(log)
+    assert (serve.value(), serve.value("etcd_log_exporter_state_save_failures_total")) == (1, 1)
+    serve.stop()
+
+
+@pytest.mark.parametrize("saved", sorted(FORMATS.glob("*.json")), ids=lambda path: path.stem)
+def test_every_released_format_opens_whole(tmp_path, log, writer, saved):
+    """Each file was saved after reading log.txt, with the source named `main`. Never regenerate one."""
+    shutil.copy(saved, tmp_path / "state.json")
+    shutil.copy(FORMATS / "log.txt", log)
+    append(log, joined(slow_apply(at=9000)))
+    sources = [{"name": "main", "paths": [str(log)]}]
+    resumed = Following(tmp_path / "state.json", sources=sources).start()
+    afresh = Following(None, sources=sources, from_start=True).start()
+    assert json.loads(saved.read_text())["version"] == int(saved.stem)
+    assert resumed.scrape().without_own() == afresh.scrape().without_own()
+    resumed.stop()
+    afresh.stop()
