@@ -16,7 +16,7 @@ from bench.generate import lines
 from tests.real.background import repeating
 from tests.real.exporter import Exporter
 from tests.real.kubelet import ContainerLog
-from tests.real.process import eventually_equal
+from tests.real.process import eventually_equal, wait_for
 from tests.real.scrape import Scrape
 from tests.real.usage import descriptors, resident_mib
 
