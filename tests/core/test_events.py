@@ -77,9 +77,7 @@ def test_errors(error, reason):
         slow_apply(error=error),
         failed_apply(error),
         text_slow_apply(result=f"error:{error}"),
-        text(
-            f'failed to apply request {json.dumps(WRITE)} with response "" took (2µs) to execute, err is {error}'
-        ),
+        text(f'failed to apply request "" with response "" took (2µs) to execute, err is {error}'),
         text(f"failed to apply request,took 2µs,request {WRITE},resp ,err is {error}"),
     ]
     assert count(*lines).labels(ERRORS, "reason") == {reason: 5}
@@ -126,8 +124,9 @@ def test_trace_steps_add_up_to_the_duration():
 
 def test_rpcs():
     in_text = (
-        "start time = 2026-01-01 00:00:00 +0000 UTC m=+1, time spent = 2s, remote = 127.0.0.1:4, response type"
-        " = /etcdserverpb.KV/Put, request count = 1, request size = 7, response count = 0, response size = 2, "
+        "start time = 2026-01-01 00:00:00 +0000 UTC m=+1, time spent = 2s, remote = 127.0.0.1:4, "
+        "response type = /etcdserverpb.KV/Put, request count = 1, request size = 7, response count = 0, "
+        "response size = 2, "
         'request content = key:"/registry/pods/a/b" value_size:3 '
     )
     counts = count(
@@ -215,30 +214,70 @@ def test_membership_changes_replayed_at_a_restart_are_not_counted():
 @pytest.mark.parametrize(
     ("event", "message", "wording"),
     [
-        ("no_space", "message exceeded backend quota; raising alarm", "applying raft message exceeded backend quota"),
+        (
+            "no_space",
+            "message exceeded backend quota; raising alarm",
+            "applying raft message exceeded backend quota",
+        ),
         ("corruption", "found hash mismatch", "mismatched hashes 1 and 2 for revision 3"),
-        ("corruption", "Detected compaction hash mismatch but cannot tell", "a1's hash 1 != b2's hash 2 (rev 3)"),
-        ("clock_drift", "prober found high clock drift", "the clock difference against peer a1 is too high [2s > 1s]"),
+        (
+            "corruption",
+            "Detected compaction hash mismatch but cannot tell",
+            "a1's hash 1 != b2's hash 2 (rev 3)",
+        ),
+        (
+            "clock_drift",
+            "prober found high clock drift",
+            "the clock difference against peer a1 is too high [2s > 1s]",
+        ),
         ("peer_inactive", "peer became inactive (message send to peer failed)", "peer a1 became inactive"),
-        ("peer_unhealthy", "prober detected unhealthy status", "health check for peer a1 could not connect: EOF"),
+        (
+            "peer_unhealthy",
+            "prober detected unhealthy status",
+            "health check for peer a1 could not connect: EOF",
+        ),
         ("cluster_id_mismatch", "request cluster ID mismatch", "request cluster ID mismatch (got a want b)"),
         ("quorum_lost", *["a1 stepped down to follower since quorum is not active"] * 2),
-        ("tick_missed", "a1 A tick missed to fire. Node blocks", "a1 (leader true) A tick missed to fire. Node"),
+        (
+            "tick_missed",
+            "a1 A tick missed to fire. Node blocks",
+            "a1 (leader true) A tick missed to fire. Node",
+        ),
         ("snapshot_saved", "saved snapshot to disk", "saved snapshot at index 5"),
-        ("snapshot_sent", "sent database snapshot", "database snapshot [index: 5, to: a1] sent out successfully"),
-        ("snapshot_received", "received and saved database snapshot", "successfully received and saved database snapshot"),
-        ("snapshot_failed", "failed to send database snapshot", "database snapshot [index: 5] failed to be sent out"),
+        (
+            "snapshot_sent",
+            "sent database snapshot",
+            "database snapshot [index: 5, to: a1] sent out successfully",
+        ),
+        (
+            "snapshot_received",
+            "received and saved database snapshot",
+            "successfully received and saved database snapshot",
+        ),
+        (
+            "snapshot_failed",
+            "failed to send database snapshot",
+            "database snapshot [index: 5] failed to be sent out",
+        ),
         ("backup", *["successfully sent database snapshot to client"] * 2),
         ("compaction_failed", "Failed compaction", "Failed auto-compaction at revision 5 (EOF)"),
         ("defrag_failed", "failed to defragment", "failed to defragment the storage backend (EOF)"),
-        ("tls_rejected", "rejected connection on peer endpoint", 'rejected connection from "127.0.0.1:4" (error "EOF")'),
+        (
+            "tls_rejected",
+            "rejected connection on peer endpoint",
+            'rejected connection from "127.0.0.1:4" (error "EOF")',
+        ),
         ("health_failed", "Health check error", "/health error; no leader (status code 503)"),
         ("lease_revoke_failed", "failed to revoke lease", 'failed to revoke 61707d802f6b4582 ("timed out")'),
         ("member_added", "added member", "added member a1 [http://127.0.0.1:2380] to cluster c3"),
         ("member_removed", "removed member", "removed member a1 from cluster c3"),
-        ("fd_limit", "80% of file descriptors are used", "80% of the file descriptor limit is used [used = 9]"),
+        (
+            "fd_limit",
+            "80% of file descriptors are used",
+            "80% of the file descriptor limit is used [used = 9]",
+        ),
     ],
-)  # fmt: skip
+)
 def test_events_in_both_wordings(event, message, wording):
     assert count(zap(message), text(wording)).labels(EVENTS, "event") == {event: 2}
 

@@ -26,7 +26,7 @@ from tests.real.scrape import Scrape
 JSON = slow_apply()
 TEXT = text_slow_apply()
 BARE = TEXT.partition(": ")[2]
-FIELDS = json.dumps({key: value for key, value in list(json.loads(JSON).items())[4:]})
+FIELDS = json.dumps(dict(list(json.loads(JSON).items())[4:]))
 CONSOLE = f"{stamp()}\twarn\ttxn/util.go:93\tapply request took too long\t{FIELDS}"
 KUBELET_STAMP = "2026-09-21T14:13:20.000000001Z "
 WRAPPERS = {
