@@ -36,6 +36,8 @@ class Leadership:
         routes.add_pattern(rf"{RAFT_ID} became [a-z-]+{_AT_TERM}", self._new_role)
         routes.add_pattern(rf"{RAFT_ID} is starting a new election{_AT_TERM}", self._election)
         routes.add_pattern(rf"{RAFT_ID} \[term \d+\] starts to transfer leadership", self._transfer)
+        routes.add_pattern(rf"{RAFT_ID} \[term \d+\] received MsgTimeoutNow", self._handed_over)
+        routes.add_pattern(rf"{RAFT_ID} switched to configuration voters=\(", self._voters)
 
     def started(self) -> None:
         self.stopped()
@@ -53,13 +55,14 @@ class Leadership:
         if memory.leader_lost_at is not None:
             self._leaderless.observe(max(0.0, self._context.now - memory.leader_lost_at))
             memory.leader_lost_at = None
-        self._leader_is(words[1], words[-4], int(words[-1]))
+        previous = words[-6] if words[2] == "changed" else ""
+        self._leader_is(words[1], previous, words[-4], int(words[-1]))
 
     def _lost_leader(self, record: Record) -> None:
         words = record["msg"].split()
         if self._context.memory.leader_lost_at is None and self._context.now:
             self._context.memory.leader_lost_at = self._context.now
-        self._leader_is(words[1], "", int(words[-1]))
+        self._leader_is(words[1], words[-4], "", int(words[-1]))
 
     def _new_role(self, record: Record) -> None:
         words = record["msg"].split()
@@ -74,12 +77,19 @@ class Leadership:
         self._transfers.value += 1
         self._context.note("leader_transfer")
 
-    def _leader_is(self, member: str, leader: str, term: int) -> None:
+    def _handed_over(self, record: Record) -> None:
+        self._context.note("leader_handover")
+
+    def _voters(self, record: Record) -> None:
+        if self._context.observer is not None:
+            self._context.observer.voters(len(record["msg"].partition("(")[2].partition(")")[0].split()))
+
+    def _leader_is(self, member: str, previous: str, leader: str, term: int) -> None:
         self._term_is(member, term)
         if not self._context.memory.stopped:  # a leader hands over after it is told to stop
             self._show(member, leader)
         if self._context.observer is not None:
-            self._context.observer.leader(member, leader, term)
+            self._context.observer.leader(member, previous, leader, term)
 
     def _term_is(self, member: str, term: int) -> None:
         set_identity(self._context, "member_id", member)

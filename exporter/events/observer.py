@@ -22,8 +22,11 @@ class Observer:
     def slow_rpc(self, seconds: float, method: str, resource: str, key: str) -> None:
         pass
 
-    def leader(self, member_id: str, leader_id: str, term: int) -> None:
-        """The leader that this member now knows; empty when it has lost it."""
+    def leader(self, member_id: str, previous_id: str, leader_id: str, term: int) -> None:
+        """The leader that this member knew, and the one that it now knows. Either can be empty."""
+
+    def voters(self, count: int) -> None:
+        """The cluster now has this many voting members."""
 
     def sampled_out(self, event: str, lines: int) -> None:
         pass
