@@ -30,6 +30,9 @@ class Batch:
             raise InputError(f"cannot read {path}: no such file, or no log files there")
         self._files = {key: reading_order(source.files) for key, source in self._listing.sources.items()}
 
+    def paths(self) -> list[str]:
+        return [file.path for files in self._files.values() for file in files]
+
     def size(self) -> int | None:
         """Bytes on disk, or None where standard input is among the inputs."""
         return None if self._stdin else sum(f.status.st_size for files in self._files.values() for f in files)
