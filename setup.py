@@ -10,7 +10,14 @@ from setuptools import setup
 INTERPRETED = {"__init__.py", "collector.py", "memory.py", "options.py", "snapshot.py"}
 HOT = [
     path
-    for pattern in ("formats/*.py", "events/*.py", "metrics/*.py", "feed.py")
+    for pattern in (
+        "formats/*.py",
+        "events/*.py",
+        "metrics/*.py",
+        "feed.py",
+        "report/collect/*.py",
+        "backfill/clock.py",
+    )
     for path in sorted(glob(f"exporter/{pattern}"))
     if os.path.basename(path) not in INTERPRETED
 ]

@@ -1,0 +1,55 @@
+"""`report`: explains an incident."""
+
+import json
+import math
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from exporter.batch import Batch
+from exporter.config.settings import Settings
+from exporter.errors import ConfigError, UserError
+from exporter.formats.times import parse_time
+from exporter.report.document import Entry, build_document
+from exporter.report.members import read_members
+from exporter.report.page import render_page
+from exporter.report.terminal import progress_bar, render_text
+
+_FORMAT_BY_SUFFIX = {".json": "json", ".html": "html", ".htm": "html"}
+
+
+def run(settings: Settings, call: Namespace) -> int:
+    since, until = _time("--since", call.since, 0.0), _time("--until", call.until, math.inf)
+    if since > until:
+        raise ConfigError("--since must not be later than --until")
+    batch = Batch(settings.required())
+    output = Path(call.output) if call.output and call.output != "-" else None
+    if output is not None and output.exists() and any(map(output.samefile, batch.paths())):
+        raise ConfigError(f"--output would overwrite {output}, which is one of the logs")
+    with progress_bar(batch.size()) as progress:
+        members = read_members(settings, batch, since, until, progress)
+    form = call.format or _FORMAT_BY_SUFFIX.get(output.suffix if output else "", "text")
+    content = _render(build_document(members, call.redact), form, output is None and sys.stdout.isatty())
+    if output is None:
+        sys.stdout.buffer.write(content.encode())
+        return 0
+    try:
+        output.write_text(content, encoding="utf-8")
+    except OSError as error:
+        raise UserError(f"cannot write {output}: {error.strerror}") from error
+    return 0
+
+
+def _time(flag: str, text: str | None, default: float) -> float:
+    if text is None:
+        return default
+    time = parse_time(text)
+    if not time:
+        raise ConfigError(f"{flag} must be a time such as 2026-01-31T16:05:00Z; with no zone it is UTC")
+    return time
+
+
+def _render(report: Entry, form: str, to_terminal: bool) -> str:
+    if form == "json":
+        return json.dumps(report, indent=2) + "\n"
+    return render_page(report) if form == "html" else render_text(report, to_terminal)

@@ -1,0 +1,1 @@
+"""Explains an incident: episodes, their causes, and three ways to show them."""
