@@ -1,0 +1,1 @@
+"""The metrics at the log's own times, as OpenMetrics for promtool."""
