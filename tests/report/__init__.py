@@ -1,0 +1,1 @@
+"""Fast tests of report, backfill and the status page."""
