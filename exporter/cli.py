@@ -1,6 +1,7 @@
 """The command line: parses the call, and turns every failure into one line and an exit status."""
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -74,7 +75,11 @@ def _run(arguments: list[str]) -> int:
     logger.handlers = [handler]
     logger.setLevel(settings.log.level.upper())
     # Each command imports only what it needs: start-up time and the daemon's memory are goals.
-    status: int = importlib.import_module(f"exporter.commands.{call.command}").run(settings, call)
+    gc.disable()
+    command = importlib.import_module(f"exporter.commands.{call.command}")
+    gc.freeze()  # what the imports made lives to the end, so the collector need never walk it
+    gc.enable()
+    status: int = command.run(settings, call)
     sys.stdout.flush()
     return status
 

@@ -24,7 +24,7 @@ from exporter.events.memory import SavedMember
 from exporter.events.options import Options
 from exporter.events.routes import Routes
 from exporter.formats.record import LEVELS, Record, text_field
-from exporter.formats.times import parse_time
+from exporter.formats.times import Clock
 from exporter.metrics.spec import counter
 from exporter.metrics.store import Store
 
@@ -52,6 +52,7 @@ class Member:
         self._options = options
         self._sampled = sampled
         self._live = live
+        self._clock = Clock()
         self._shadow: Member | None = None
         self.store = Store(options.metrics.buckets, saved.counts)
         self.context = context = Context(options, self.store, saved.memory)
@@ -67,6 +68,8 @@ class Member:
         self._sampling = sampling.Sampling(context, routes)
         self._rules = [custom.CustomRule(rule, self.store) for rule in options.rules]
         self._lines = self.store.counters(LINES)
+        self._panics = self._lines["panic"]
+        self._fatals = self._lines["fatal"]
 
     def recognises(self, record: Record) -> bool:
         return self.routes.find(record["msg"]) is not None or self._is_other_etcd_line(record)
@@ -80,7 +83,7 @@ class Member:
         route = self.routes.find(record["msg"])
         if route is None and "runtime" not in record and not self._is_other_etcd_line(record):
             return False
-        logged_at = parse_time(record.get("ts"))
+        logged_at = self._clock.read(record.get("ts"))
         if logged_at:
             context.now = logged_at
         elif self._live and "runtime" not in record:
@@ -101,10 +104,9 @@ class Member:
         level = text_field(record, "level")
         lines = self._lines.get(level)
         if lines is None:
-            level = level.lower()
-            lines = self._lines.get(level, self._lines["info"])
+            lines = self._lines.get(level.lower(), self._lines["info"])
         lines.value += 1
-        if level in ("panic", "fatal"):
+        if lines is self._panics or lines is self._fatals:
             self._lifecycle.crash(record)
 
     def shadow(self) -> "Member":

@@ -14,7 +14,6 @@ class Memory(Struct):
     defrag_started_at: float | None = None
     last_slow_failure: int | None = None
     identity: dict[str, str] = {}
-    alarms: dict[str, list[str]] = {}
     stalls: list[tuple[float, float]] = []
     sampling: dict[str, tuple[float, int]] = {}
 

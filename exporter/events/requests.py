@@ -25,9 +25,10 @@ _BY_KIND: Final = {
 }
 
 
-def first_key(request: str) -> str:
-    """The request's first key, still escaped, or nothing."""
-    return _first_key(_split_at_quotes(request))
+def first_key(content: str) -> str:
+    """The first key, still escaped, of a request that has no header; or nothing."""
+    start = content.find('"') + 1  # without a header's user name, every string starts with a key
+    return content[start : content.find('"', start)] if start else ""
 
 
 def classify(request: str, read_only: bool) -> tuple[str, str]:

@@ -21,6 +21,7 @@ class Route:
 class Routes:
     def __init__(self) -> None:
         self.exact: dict[str, Route] = {}
+        self._prefixes: list[tuple[str, Route]] = []
         self._patterns: dict[str, Route] = {}
         self._by_group: list[Route] = []
         self._combined: re.Pattern[str] | None = None
@@ -28,11 +29,18 @@ class Routes:
     def add(self, message: str, handle: Handler, sampled_as: str = "other") -> None:
         self.exact[message] = Route(handle, sampled_as)
 
+    def add_prefix(self, prefix: str, handle: Handler) -> None:
+        """For a common message that varies. etcd's sampler never groups those."""
+        self._prefixes.append((prefix, Route(handle, "")))
+
     def add_pattern(self, pattern: str, handle: Handler) -> None:
-        """For messages that vary, which etcd's sampler therefore never groups. No capturing groups."""
+        """For a rare message that varies. The pattern must have no capturing groups."""
         self._patterns[f"({pattern})"] = Route(handle, "")
 
     def find(self, message: str) -> Route | None:
+        for prefix, prefixed in self._prefixes:
+            if message.startswith(prefix):
+                return prefixed
         route = self.exact.get(message)
         if route is not None:
             return route

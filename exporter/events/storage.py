@@ -9,7 +9,6 @@ from exporter.formats.times import parse_duration
 from exporter.metrics.spec import Metric, gauge, histogram
 
 _ALARMS: Final = {"NOSPACE": "no_space", "CORRUPT": "corrupt"}
-_MOST_ALARMED_MEMBERS: Final = 64
 
 SYNC: Final = histogram("slow_fdatasync_duration_seconds", 'WAL syncs over 1 s, from "slow fdatasync".')
 HEARTBEAT: Final = histogram(
@@ -99,15 +98,9 @@ class Storage:
             self._context.store.set(metric, size)
 
     def _alarm(self, record: Record) -> None:
-        """Each member raises its own alarm, and it holds until all of them are disarmed."""
+        """etcd logs only the first member to raise an alarm, and the last to have it disarmed."""
         alarm = _ALARMS.get(text_field(record, "alarm"))
-        if alarm is None:
-            return
-        member = text_field(record, "from")[:16]
-        raised = record["msg"] == "alarm raised"
-        members = [other for other in self._context.memory.alarms.get(alarm, []) if other != member]
-        if raised:
-            members.append(member)
-        self._context.memory.alarms[alarm] = members[-_MOST_ALARMED_MEMBERS:]
-        self._context.store.set(ALARM, 1.0 if members else 0.0, alarm)
-        self._context.note(f"alarm_raised_{alarm}" if raised else f"alarm_disarmed_{alarm}")
+        if alarm is not None:
+            raised = record["msg"] == "alarm raised"
+            self._context.store.set(ALARM, 1.0 if raised else 0.0, alarm)
+            self._context.note(f"alarm_raised_{alarm}" if raised else f"alarm_disarmed_{alarm}")

@@ -67,7 +67,7 @@ class Traces:
     def __init__(self, context: Context, routes: Routes) -> None:
         self._context = context
         self._operations = {name: _Operation(context.store, label) for name, label in _OPERATIONS.items()}
-        routes.add_pattern(r"trace\[", self._numbered)
+        routes.add_prefix("trace[", self._numbered)
         routes.add("trace", self._named, "trace")  # from 3.7
 
     def _numbered(self, record: Record) -> None:

@@ -1,6 +1,7 @@
 """What the text before etcd's line says about who wrote it."""
 
 import re
+from functools import lru_cache
 from typing import Final
 
 _COLOUR: Final = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
@@ -44,7 +45,12 @@ def read_sender(prefix: str) -> Sender:
 
 
 def on_host(host: str, program: str) -> Sender:
-    return Sender("", host if _HOST.fullmatch(host) else "", program[:64])
+    return _on_host(host[:256], program[:64])
+
+
+@lru_cache(maxsize=256)
+def _on_host(host: str, program: str) -> Sender:
+    return Sender("", host if _HOST.fullmatch(host) else "", program)
 
 
 def _container(name: str) -> Sender:
@@ -53,6 +59,8 @@ def _container(name: str) -> Sender:
 
 def drop_repeated_stamps(prefix: str, line: str) -> str:
     """`kubectl logs --timestamps` stamps every piece of a split line, even in the middle of a word."""
+    if not prefix.endswith(("Z ", "0 ", "5 ")):  # how a zone ends
+        return line
     zone = "Z " if prefix.endswith("Z ") else prefix[-7:]
     if zone in line and _KUBELET_STAMP.search(prefix[-36:]):
         return _KUBELET_STAMP.sub("", line)

@@ -34,8 +34,8 @@ _WARNINGS: Final[list[tuple[str, str]]] = [
     (r"database snapshot \[[^\]]*\] failed to be sent out", "failed to send database snapshot"),
     (r"failed to save KV snapshot", "failed to save incoming database snapshot"),
     (r"applying raft message exceeded backend quota", "message exceeded backend quota; raising alarm"),
-    (rf"alarm (?P<alarm>[A-Z]+) raised by peer (?P<from>{_ID})", "alarm raised"),
-    (r"alarm disarmed \S+ +(?:memberID:(?P<member>\d{1,20}) +)?alarm:(?P<alarm>[A-Z]+)", "alarm disarmed"),
+    (r"alarm (?P<alarm>[A-Z]+) raised by peer", "alarm raised"),
+    (r"alarm disarmed \S+ +(?:memberID:\d+ +)?alarm:(?P<alarm>[A-Z]+)", "alarm disarmed"),
     (r"mismatched hashes \d+ and \d+ for revision", "found hash mismatch"),
     (r"hash \d+ at revision \d+ from member", "same compact revision then hashes must match"),
     (rf"the clock difference against peer (?P<remote_peer_id>{_ID})", "prober found high clock drift"),
@@ -119,10 +119,7 @@ def translate(message: str) -> Record | None:
 def _from_match(found: re.Match[str], twin: str, level: str) -> Record:
     record: Record = {"level": level, "msg": twin}
     for name, value in found.groupdict("").items():
-        if name == "member":  # the one place where an id is decimal
-            record["from"] = format(int(value or "0"), "x")
-        else:
-            record[name.replace("__", " ").replace("_", "-")] = int(value) if name.endswith("size") else value
+        record[name.replace("__", " ").replace("_", "-")] = int(value) if name.endswith("size") else value
     merged = re.search(_MERGED, found.string[-80:])
     if merged is not None:
         record["repeats"] = int(merged.group(1))

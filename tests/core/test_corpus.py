@@ -95,3 +95,10 @@ def test_agrees_with_etcds_own_metrics(metrics, name):
     short -= ours.value("etcd_log_sampled_out_total", event="slow_apply")
     saturated_windows = seen // 100 if "burst" in name and "capnslog" not in name else 0
     assert 0 <= short <= 100 * saturated_windows
+
+
+@pytest.mark.parametrize("name", names("faults/*maintenance/m?.log"))
+def test_maintenance(metrics, name):
+    scrape = metrics(name)
+    assert [sample.value for sample in scrape.samples("etcd_log_alarm_active", alarm="no_space")] == [0]
+    assert scrape.value("etcd_log_defrag_duration_seconds_count") == 1

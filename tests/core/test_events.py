@@ -325,15 +325,15 @@ def test_storage():
     assert {name: counts.value(f"etcd_log_{name}") for name in expected} == expected
 
 
-def test_an_alarm_holds_until_every_members_is_disarmed():
+def test_an_alarm_ends_whichever_member_is_disarmed_last():
     lines = [
         text("alarm NOSPACE raised by peer a1"),
+        text("alarm disarmed action:DEACTIVATE memberID:7 alarm:NOSPACE "),
         zap("alarm raised", fields={"alarm": "NOSPACE", "from": "b2"}),
-        zap("alarm disarmed", fields={"alarm": "NOSPACE", "from": "b2"}),
-        text("alarm disarmed action:DEACTIVATE memberID:161 alarm:NOSPACE "),
+        zap("alarm disarmed", fields={"alarm": "NOSPACE", "from": "c3"}),
     ]
     active = [count(*lines[:end]).value("etcd_log_alarm_active", alarm="no_space") for end in (1, 2, 3, 4)]
-    assert active == [1, 1, 1, 0]
+    assert active == [1, 0, 1, 0]
 
 
 def test_custom_rules():
