@@ -55,7 +55,7 @@ _NEXT = {
 _UNDECIDED = {
     Rule.ONE_LOG: "From one member's log, a slow leader, a slow network and its own slow syncs look alike.",
     Rule.NO_LEADER_LOG: "Without the leader's log, a slow leader and a slow network look alike.",
-    Rule.SOME_WAIT: "The others were not slow, so it may be local (disk or CPU) or the link to the leader.",
+    Rule.SOME_WAIT: "Not every member waited. Brief local delays (disk or CPU) and slow links look alike.",
     Rule.WEAK: "That is too brief, or too mixed with local delays, to tell the members from their links.",
 }
 

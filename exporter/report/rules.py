@@ -181,7 +181,9 @@ def _waiting(episode: Episode) -> Finding:
     if not _has_leaders_log(episode, witnesses):
         return Finding(Rule.NO_LEADER_LOG, [])
     alike = {m.id or m.source for m in hit if episode.spans[m].stalled >= episode.stalled * _COMPARABLE}
-    if len(alike) < 2 or len(alike) <= len(witnesses) / 2:
+    # A slow network holds up the leader too. If only followers wait, it may be pausing too briefly to log it.
+    leaders = _leaders(episode) or witnesses
+    if len(alike) <= len(witnesses) / 2 or not leaders & witnesses <= alike:
         return Finding(Rule.SOME_WAIT, [])
     # Waiting for one's own apply is a sign of one's own disk, though no proof.
     doubt = max(max(s.own, s.signs.seconds(signs.APPLY_WAIT) / 2) for s in episode.spans.values())
@@ -195,8 +197,12 @@ def _has_traces(episode: Episode, member: Member) -> bool:
     return episode.spans[member].signs.count(signs.TRACE) > 0
 
 
+def _leaders(episode: Episode) -> set[str]:
+    return {span.leader for span in episode.spans.values()} - {""}
+
+
 def _has_leaders_log(episode: Episode, witnesses: set[str]) -> bool:
     """To its followers, a sick leader looks just like a slow network."""
-    leaders = {span.leader for span in episode.spans.values()} - {""}
+    leaders = _leaders(episode)
     voters = max(span.voters for span in episode.spans.values())
     return len(witnesses) >= (voters or 3) or (bool(leaders) and leaders <= witnesses)

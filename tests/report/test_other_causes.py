@@ -67,6 +67,7 @@ def test_one_member_without_a_leader(logs, report, others_run, expected):
         ("123", "23", UNDETERMINED),  # the leader could be sick
         ("123", "1", UNDETERMINED),
         ("3", "123", UNDETERMINED),
+        ("23", "123", UNDETERMINED),
     ],
 )
 def test_the_network_is_blamed_only_with_the_leader_as_a_witness(logs, report, waiting, given, expected):
