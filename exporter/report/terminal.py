@@ -1,12 +1,14 @@
 """The report as text, and the progress bar. Every string goes in as `Text`, which is never markup."""
 
 import io
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 
-from rich.console import Console, JustifyMethod
-from rich.padding import Padding
+from rich.cells import cell_len
+from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 from rich.table import Table as Grid
 from rich.text import Text
@@ -16,14 +18,13 @@ from exporter.report.tables import Table, tables
 
 _MOST_ROWS = 15
 _PROSE_WIDTH = 100
-_FILE_WIDTH = 400  # so that in a file or a pipe a row is one line
 _LONG_INPUT = 20_000_000
 _COLOURS = {"none": "green", "undetermined": "yellow"}
 
 
 def render_text(report: Entry, to_terminal: bool) -> str:
     text = io.StringIO()
-    width = None if to_terminal else _FILE_WIDTH
+    width = None if to_terminal else _PROSE_WIDTH
     console = Console(file=text, force_terminal=to_terminal, width=width, highlight=False)
     prose = min(console.width, _PROSE_WIDTH)
     verdict = report["verdict"]
@@ -44,20 +45,31 @@ def render_text(report: Entry, to_terminal: bool) -> str:
     for table in tables(report, _MOST_ROWS):
         console.print(Text(f"\n{table.title}", "bold"))
         if table.note:
-            console.print(Text(table.note, "dim"))
-        console.print(Padding(_grid(table), (0, 0, 0, 2), expand=False))
+            console.print(Text(table.note, "dim"), width=prose)
+        for line in _lines(table, console.width if to_terminal else math.inf):
+            console.print(line, soft_wrap=True)
     return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
 
 
-def _grid(table: Table) -> Grid:
-    grid = Grid(box=None, header_style="cyan", pad_edge=False)
-    for column in table.columns:
-        is_figure = column.endswith(">")
-        justify: JustifyMethod = "right" if is_figure else "left"
-        grid.add_column(column.removesuffix(">"), justify=justify, overflow="fold", no_wrap=is_figure)
+def _lines(table: Table, width: float) -> Iterator[Text]:
+    """Columns that do not fit go on a second line, so that no key or path is broken up."""
+    names = [column.removesuffix(">") for column in table.columns]
+    widths = [max(map(cell_len, cells)) for cells in zip(names, *table.rows, strict=True)]
+    fitting = max(1, sum(total <= width for total in accumulate(each + 2 for each in widths)))
+
+    def aligned(cells: list[str]) -> str:
+        line = ""
+        for column, cell, room in zip(table.columns[:fitting], cells, widths, strict=False):
+            padding = " " * (room - cell_len(cell))
+            line += f"  {padding}{cell}" if column.endswith(">") else f"  {cell}{padding}"
+        return line.rstrip()
+
+    yield Text(aligned(names), "cyan")
     for row in table.rows:
-        grid.add_row(*map(Text, row))
-    return grid
+        yield Text(aligned(row))
+        rest = [f"{name}: {cell}" for name, cell in zip(names[fitting:], row[fitting:], strict=True) if cell]
+        if rest:
+            yield Text(f"    {'  '.join(rest)}", "dim")
 
 
 @contextmanager

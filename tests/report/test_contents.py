@@ -135,6 +135,7 @@ def test_a_terminal_gets_colour_and_a_progress_bar():
             shown += block
     assert b"Reading" in shown
     assert b"\x1b[1;31mstdin stalled" in shown
+    assert b"Worst request: 5.0 s get /registry/pods/default/job-14" in shown  # too wide for its row
 
 
 @pytest.mark.parametrize("form", FORMS)
