@@ -13,11 +13,10 @@ _SILENCE_SECONDS = 3600.0  # how long series go on after a log's last line
 
 
 class Grid(NamedTuple):
-    """Every `stride`th tick is written; of a series that never moves, every `still_stride`th of those."""
+    """Every `stride`th tick is written."""
 
     step: float
     stride: int = 1
-    still_stride: int = 1
 
     def round_up(self, tick: int) -> int:
         return -(-tick // self.stride) * self.stride
@@ -56,8 +55,6 @@ def _points(
     from_zero = metric.kind != "gauge" and not metric.name.startswith(f"{PREFIX}exporter_")
     lines = _lines(metric, source, labels, _zero(series.values[0]) if from_zero else None)
     begin = grid.round_up(series.ticks[0]) - grid.stride
-    if len(series.ticks) == 1 and series.values[0] == _zero(series.values[0]):
-        times = [*times[: -1 : grid.still_stride], times[-1]]
     shown = 0
     for tick, stamp in times:
         changes = bisect_right(series.ticks, tick)

@@ -18,8 +18,7 @@ logger = logging.getLogger(__name__)
 
 _STEP_SECONDS = 15.0
 _LONG_LOG_SECONDS = 6 * 3600
-# A sample a minute; and for series that stay at 0, one in four, which is within Prometheus' lookback.
-_LONG_LOG_GRID = Grid(_STEP_SECONDS, stride=4, still_stride=4)
+_LONG_LOG_GRID = Grid(_STEP_SECONDS, stride=4)
 
 
 def run(settings: Settings, call: Namespace) -> int:
