@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench import following, generate
+from bench import following, generate, report
 from bench.programs import Install, Mtail, Setup
 from bench.table import Row, print_header, print_row
 from bench.throughput import RUNS, TITLES, Throughput
@@ -24,7 +24,7 @@ FOLLOWING = {
     "scrape": following.scrape,
     "start": following.start,
 }
-ROWS = [*TITLES, "catch-up", *FOLLOWING]
+ROWS = [*TITLES, "catch-up", "report", *FOLLOWING]
 
 
 def install(text: str) -> Install:
@@ -39,6 +39,7 @@ def measures(setup: Setup) -> dict[str, Callable[[], Iterator[Row]]]:
     return {
         **{shape: partial(throughput.reading, shape) for shape in TITLES},
         "catch-up": throughput.catching_up,
+        "report": partial(report.against_metrics, setup),
         **{name: partial(measure, setup) for name, measure in FOLLOWING.items()},
     }
 
