@@ -22,10 +22,11 @@ HOT = [
     if os.path.basename(path) not in INTERPRETED
 ]
 
+# An editable install runs the source itself, and the other steps only read the metadata.
+COMPILES = not {"editable_wheel", "egg_info", "dist_info", "sdist"} & set(sys.argv)
+
 extensions = []
-if not os.environ.get("NO_MYPYC") and not {"editable_wheel", "egg_info", "dist_info", "sdist"} & set(
-    sys.argv
-):
+if COMPILES:
     from mypyc.build import mypycify
 
     extensions = mypycify(

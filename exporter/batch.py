@@ -6,6 +6,7 @@ from collections.abc import Callable
 from exporter import limits
 from exporter.errors import InputError
 from exporter.feed import Feed
+from exporter.formats.decoder import NOT_ETCD
 from exporter.pipeline import STDIN, Pipeline
 from exporter.tail.finder import Listing, Wanted, find
 from exporter.tail.whole import read_whole, reading_order
@@ -46,13 +47,15 @@ class Batch:
             if not feed.member_names and feed.skipped():
                 foreign.append(feed.path)
                 pipeline.drop_feed(key)
+            else:
+                _warn_of_damage(feed)
             if len(pipeline.feeds) > limits.SOURCES:
                 raise InputError(f"more than {limits.SOURCES} sources; read them in smaller groups")
         if foreign:
             more = f" and {len(foreign) - _MOST_NAMED} more" if len(foreign) > _MOST_NAMED else ""
             message = f"no etcd log lines in {', '.join(foreign[:_MOST_NAMED])}{more}"
             if not any(feed.member_names for feed in pipeline.feeds.values()):
-                raise InputError(message)
+                raise InputError(f"{message}; each record must be on one line, as etcd writes it")
             logger.warning("%s", message)
 
     def _inputs(self, pipeline: Pipeline) -> list[tuple[str, str, Wanted, list[tuple[str, str]]]]:
@@ -66,6 +69,12 @@ class Batch:
             name = self._stdin.name
             inputs.append((f"name:{name}" if name else STDIN, name or "stdin", self._stdin, [(STDIN, "")]))
         return inputs
+
+
+def _warn_of_damage(feed: Feed) -> None:
+    damaged = [f"{lines} {reason}" for reason, lines in feed.skipped().items() if reason != NOT_ETCD]
+    if damaged:
+        logger.warning("%s: lines skipped: %s", feed.name, ", ".join(damaged))
 
 
 def _read(feed: Feed, runs: list[tuple[str, str]], progress: Callable[[int], None]) -> None:

@@ -10,6 +10,8 @@ from exporter.metrics.snapshot import HistogramSeries, Labels, Snapshot
 from exporter.metrics.spec import PREFIX, Metric
 
 _SILENCE_SECONDS = 3600.0  # how long series go on after a log's last line
+# A scrape would add these, and the dashboard selects by them.
+TARGET_LABELS = {"job": "log-exporter", "instance": "backfill"}
 
 
 class Grid(NamedTuple):
@@ -82,7 +84,8 @@ def _lines(metric: Metric, source: str, labels: Labels, value: Value) -> list[st
         snapshot = Snapshot(counters=plain, gauges=plain)
     lines = []
     for sample in samples(metric, source, snapshot):
-        pairs = ",".join(f'{name}="{_escape(text)}"' for name, text in sorted(sample.labels.items()))
+        labelled = sorted((sample.labels | TARGET_LABELS).items())
+        pairs = ",".join(f'{name}="{_escape(text)}"' for name, text in labelled)
         lines.append(f"{sample.name}{{{pairs}}} {sample.value!r}")
     return lines
 

@@ -24,6 +24,7 @@ _ZAP_START: Final = '{"level"'
 _CRI_TAGS: Final = {f" {stream} {tag}": stream for stream in ("stdout", "stderr") for tag in ("F", "P")}
 _DOCKER_KEYS: Final = frozenset(("log", "stream", "time", "attrs"))
 _JOURNAL_LEVELS: Final = {"2": "fatal", "3": "error", "4": "warn", "7": "debug"}
+_COLOUR: Final = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _ETCD_PROGRAM: Final = re.compile(r"(?:.*\W)?etcd\d?")
 _DEEPEST_WRAPPING: Final = 4
 _MOST_GLUED: Final = 1000
@@ -48,6 +49,9 @@ class Decoder:
 
     def decode(self, text: str) -> None:
         """Decodes whole lines. The last needs no newline."""
+        text = text.replace("\xa0", " ")  # as in a paste from a web page
+        if "\x1b" in text:
+            text = _COLOUR.sub("", text)
         start = 0
         while start < len(text):
             end = text.find("\n", start)
@@ -92,7 +96,7 @@ class Decoder:
             piece = line[space + 10 :].removesuffix("\r")
             self._piece(stream, piece, line[space + 8] == "F", sender, depth)
             return
-        unindented = line.lstrip(" \t\r\0\ufeff\xa0")
+        unindented = line.lstrip(" \t\r\0\ufeff")
         if len(unindented) < len(line):
             self._line(unindented, sender, depth)
         elif line:

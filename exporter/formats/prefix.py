@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 from typing import Final
 
-_COLOUR: Final = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _NAME: Final = re.compile(r"\w[\w.-]{0,252}", re.ASCII)
 _HOST: Final = re.compile(r"[A-Za-z][\w.-]{0,252}|\d+(?:\.\d+){3}|[\da-f:]{0,36}::[\da-f:]{0,36}", re.ASCII)
 _LONGEST_PREFIX: Final = 1024
@@ -27,8 +26,6 @@ UNNAMED: Final = Sender("", "", "")
 def read_sender(prefix: str) -> Sender:
     if not prefix or len(prefix) > _LONGEST_PREFIX:
         return UNNAMED
-    if "\x1b" in prefix:
-        prefix = _COLOUR.sub("", prefix)
     words = prefix.split()
     if not words:
         return UNNAMED

@@ -24,7 +24,7 @@ def text_field(record: Record, key: str) -> str:
 def size_field(record: Record, key: str) -> float:
     """The field as a size in bytes, or -1 where it is absent or no size."""
     value = record.get(key)
-    if isinstance(value, int):
+    if isinstance(value, (int, float)):
         size = float(value)
         if 0 <= size < _LARGEST_SIZE:
             return size

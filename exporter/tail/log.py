@@ -31,12 +31,10 @@ class Log:
         self._seam = saved.seam
 
     def add_marks(self, head: bytes) -> None:
-        end = self._marks[-1][0] if self._marks else 0
-        while end < len(head):
-            newline = head.find(b"\n", end + _MARK_SPACING if self._marks else 1)
-            if newline < 0 and self._marks and len(head) < HEAD:
-                return
-            end = len(head) if newline < 0 else newline
+        if not self._marks:  # a copy is identified as soon as it has a line, however short
+            first = b"".join(head[:_MARK_SPACING].partition(b"\n")[:2])
+            self._marks.append((len(first), crc32(first)))
+        for end in range(self._marks[-1][0] + _MARK_SPACING, len(head) + 1, _MARK_SPACING):
             self._marks.append((end, crc32(head[:end])))
 
     def starts_like(self, head: bytes) -> bool:

@@ -43,6 +43,11 @@ def test_an_input_that_cannot_be_used(tmp_path, command, content, words):
     assert (status, output, errors.count("\n"), words in errors) == (1, "", 1, True)
 
 
+def test_damaged_lines_are_mentioned(log, command):
+    log.write_bytes(joined(slow_apply()[:99], slow_apply(), "another program's line"))
+    assert command("metrics", log)[::2] == (0, "WARNING etcd: lines skipped: 1 malformed\n")
+
+
 def test_an_empty_log_is_all_zeros(log, command):
     status, output, _ = command("metrics", log)
     assert (status, len(Scrape(output).samples(SLOW_APPLIES, source="etcd"))) == (0, 11)

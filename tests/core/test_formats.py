@@ -48,6 +48,8 @@ WRAPPERS = {
     "indented cri": lambda line: f"    {cri(line)}",
     "crlf": lambda line: f"{line}\r",
     "byte-order mark": lambda line: f"\ufeff{line}",
+    "no-break spaces": lambda line: line.replace(" ", "\xa0"),
+    "grep --color": lambda line: line.replace("too long", "\x1b[01;31m\x1b[Ktoo long\x1b[m\x1b[K"),
     "zeros": lambda line: f"\0\0\0{line}",
 }
 

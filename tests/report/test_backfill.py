@@ -17,6 +17,7 @@ def points(text):
     for family in Scrape(text).families:
         for sample in family.samples:
             time = round(sample.timestamp * 1000 - EPOCH)  # that parser expects milliseconds
+            assert (sample.labels.pop("job"), sample.labels.pop("instance")) == ("log-exporter", "backfill")
             found[sample.name, tuple(sorted(sample.labels.items()))][time] = sample.value
     return found
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 
+from tests.deploy.test_dashboard import DASHBOARD, expand
 from tests.real.components import need
 from tests.real.exporter import run
 from tests.real.prometheus import Prometheus
@@ -14,7 +15,8 @@ from tests.report.logs import EXAMPLE, corpus, report_on
 
 def series(name, labels):
     """Prometheus stores no empty label."""
-    return name, frozenset(pair for pair in labels.items() if pair[1] and pair[0] != "__name__")
+    added = ("__name__", "job", "instance")
+    return name, frozenset(pair for pair in labels.items() if pair[1] and pair[0] not in added)
 
 
 @pytest.mark.parametrize(
@@ -35,6 +37,9 @@ def test_it_ends_on_the_values_of_metrics_at_the_logs_own_date(tmp_path, find):
         stored = prometheus.query('{__name__=~".+"}', time=last + 15)
         stored = [(labels, value) for labels, value in stored if value or "leader_id" not in labels]
         lines_before = prometheus.value("sum(etcd_log_lines_total)", time=first - 0.001)
+        queries = [each["expr"] for panel in DASHBOARD["panels"] for each in panel.get("targets", ())]
+        stalls = [expand(query) for query in queries if "etcd_log_stalled_seconds_total" in query]
+        drawn = [bool(prometheus.query(query, time=last)) for query in stalls]
         long_before = prometheus.query('{__name__=~".+"}', time=first - 60)
 
     assert {series(labels["__name__"], labels): value for labels, value in stored} == {
@@ -43,3 +48,4 @@ def test_it_ends_on_the_values_of_metrics_at_the_logs_own_date(tmp_path, find):
         for sample in family.samples
     }
     assert (lines_before, long_before) == (0, [])
+    assert set(drawn) == {True}
