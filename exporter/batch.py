@@ -29,6 +29,8 @@ class Batch:
             raise InputError(f"cannot read {path}: {reason}")
         for path in self._listing.unmatched:
             raise InputError(f"cannot read {path}: no such file, or no log files there")
+        for path in self._listing.packed:
+            logger.warning("%s is left out: unpack it, or pack it with gzip", path)
         self._files = {key: reading_order(source.files) for key, source in self._listing.sources.items()}
 
     def paths(self) -> list[str]:

@@ -11,6 +11,7 @@ from exporter.events.options import Options
 from exporter.formats.decoder import NOT_ETCD, SKIP_REASONS, TOO_LONG, Decoder, Sink
 from exporter.formats.prefix import Sender
 from exporter.formats.record import Record
+from exporter.formats.trial import try_line, whole_record
 from exporter.metrics.snapshot import Snapshot
 from exporter.metrics.spec import counter
 from exporter.metrics.store import Store
@@ -65,6 +66,7 @@ class Feed(Sink):
     def _restore(self, saved: SavedFeed) -> None:
         self.member_names = dict(saved.senders)  # of the senders that have written a line of etcd's
         self._first_host = saved.first_host
+        self._first_program = saved.first_program
         self._senders: dict[str, Member] = {}
         self._store = Store([], saved.counts)
         self._read_bytes = self._store.counter(READ_BYTES)
@@ -97,19 +99,33 @@ class Feed(Sink):
             if not self._own.recognises(record):
                 self.skip(NOT_ETCD)
                 return None
-            name = sender.container or self.name
-            self._first_host = self._first_host or sender.host
-            if sender.host and sender.host != self._first_host:  # several machines in one file
-                name = f"{self.name}/{sender.host}"
+            if sender.program and not sender.is_named_etcd and not self._own.is_sure_of(record):
+                return self._watched(self.name)
+            name = self._name_for(sender)
             if name not in self._members.active and len(self._members.active) > limits.SOURCES:
                 self.skip(_NO_ROOM)
                 return None
-        member = self._members.open(name, self)
-        if self._members.observe is not None:
-            member.context.observer = self._members.observe(name, self)
+        member = self._watched(name)
         if len(self.member_names) < _MOST_SENDERS:
             self.member_names[sender.key] = name
             self._senders[sender.key] = member
+        return member
+
+    def _name_for(self, sender: Sender) -> str:
+        """The first machine and program in a file have the file's name, and any others add theirs."""
+        if sender.container:
+            return sender.container
+        self._first_host = self._first_host or sender.host
+        if sender.host and sender.host != self._first_host:
+            return f"{self.name}/{sender.host}"
+        self._first_program = self._first_program or sender.program
+        is_another = sender.program and sender.program != self._first_program
+        return f"{self.name}/{sender.program}" if is_another else self.name
+
+    def _watched(self, name: str) -> Member:
+        member = self._members.open(name, self)
+        if self._members.observe is not None:
+            member.context.observer = self._members.observe(name, self)
         return member
 
     def skip(self, reason: str) -> None:
@@ -124,26 +140,14 @@ class Feed(Sink):
         self.skip(TOO_LONG)
 
     def is_record(self, line: bytes) -> bool:
-        return self._try(line) is not None
+        return try_line(line, self.decoder.partials) is not None
 
     def is_finished(self, line: bytes, settled: bool) -> bool:
-        ending = line[-64:].rstrip()
-        if not settled and not ending.endswith((b"}", b" to execute")):
-            return False
-        record = self._try(line)
-        if record is None:
-            return False
-        if "text" in record:  # a text line has no closing bracket, so only a known wording can be whole
-            return self._own.routes.find(record["msg"]) is not None and (settled or not ending.endswith(b"}"))
-        return ending.endswith(b"}") or record.get("logger") == "raft"
-
-    def _try(self, line: bytes) -> Record | None:
-        """The record that the line would give, if it would give nothing else."""
-        trial = _Trial()
-        decoder = Decoder(trial)
-        decoder.partials.restore(self.decoder.partials.save())
-        decoder.decode(line.decode("utf-8", "replace"))
-        return None if trial.has_skipped else trial.record
+        record = whole_record(line, self.decoder.partials, settled)
+        # Text that is cut short still decodes, but no longer to a message that we know.
+        return record is not None and (
+            "text" not in record or self._own.routes.find(record["msg"]) is not None
+        )
 
     def end_run(self) -> None:
         self.decoder.flush()
@@ -163,17 +167,11 @@ class Feed(Sink):
         return self._store.snapshot()
 
     def save(self) -> SavedFeed:
-        partials = self.decoder.partials.save()
-        return SavedFeed(self.name, dict(self.member_names), self._first_host, partials, self.snapshot())
-
-
-class _Trial(Sink):
-    def __init__(self) -> None:
-        self.record: Record | None = None
-        self.has_skipped = False
-
-    def accept(self, record: Record, sender: Sender) -> None:
-        self.record = record
-
-    def skip(self, reason: str) -> None:
-        self.has_skipped = True
+        return SavedFeed(
+            name=self.name,
+            senders=dict(self.member_names),
+            first_host=self._first_host,
+            first_program=self._first_program,
+            partials=self.decoder.partials.save(),
+            counts=self.snapshot(),
+        )

@@ -71,9 +71,9 @@ class FileReader:
             self._save(_FIRST_SAVE_WAIT if just_caught_up else 0.0)
         return complete
 
-    def _save(self, wait: float) -> None:
+    def _save(self, wait: float, is_final: bool = False) -> None:
         if self._state_file is not None:
-            tail = self._tailer.save()
+            tail = self._tailer.save(is_final)
             self._state_file.save(State(VERSION, tail, self.pipeline.save(set(tail.followers))), wait)
 
     def wait_on(self) -> tuple[list[int], float]:
@@ -87,7 +87,7 @@ class FileReader:
 
     def close(self) -> None:
         if self._next_save:  # before the first poll, there is no place to save
-            self._save(_LAST_SAVE_WAIT)
+            self._save(_LAST_SAVE_WAIT, is_final=self._caught_up)
         self._tailer.close()
         if self._state_file is not None:
             self._state_file.close()

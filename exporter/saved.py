@@ -13,6 +13,7 @@ class SavedFeed(Struct):
     name: str
     senders: dict[str, str] = {}
     first_host: str = ""
+    first_program: str = ""
     partials: dict[str, tuple[str, int]] = {}
     counts: Snapshot = field(default_factory=Snapshot)
 

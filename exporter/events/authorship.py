@@ -5,17 +5,38 @@ from typing import Final
 from exporter.formats.record import Record, text_field
 
 # The Go packages of etcd's server. Files and line numbers move between releases; these rarely do.
-_PACKAGES: Final = frozenset(
+_OWN_PACKAGES: Final = frozenset(
     """
-    api apply auth backend bbolt buckets cindex compactor discovery embed etcdhttp etcdmain etcdserver
-    fileutil flags lease leasehttp membership mvcc netutil osutil pkg raft rafthttp read schedule schema
-    snap storage store traceutil transport txn v2discovery v2http v2store v3alarm v3compactor v3discovery
-    v3election v3lock v3rpc verify version wal zapgrpc
+    bbolt cindex embed etcdhttp etcdmain etcdserver fileutil leasehttp membership mvcc netutil osutil raft
+    rafthttp snap traceutil v2discovery v2http v2store v3alarm v3compactor v3discovery v3election v3lock v3rpc
+    wal
     """.split()  # noqa: SIM905
 )
-_LOGGERS: Final = ("raft", "bbolt")
+# etcd's too, but names that any program may have.
+_COMMON_PACKAGES: Final = frozenset(
+    """
+    api apply auth backend buckets compactor discovery flags lease pkg read schedule schema storage store
+    transport txn verify version zapgrpc
+    """.split()  # noqa: SIM905
+)
 
 
-def written_by_etcd(record: Record) -> bool:
+def surely_etcds(record: Record) -> bool:
     """For a record whose message no event rests on."""
-    return text_field(record, "caller").partition("/")[0] in _PACKAGES or record.get("logger") in _LOGGERS
+    return (
+        _package(record) in _OWN_PACKAGES
+        or record.get("logger") in ("raft", "bbolt")
+        or ("etcd/server" in text_field(record, "stacktrace") and _package(record) in _COMMON_PACKAGES)
+    )
+
+
+def likely_etcds(record: Record) -> bool:
+    """Enough to count a line, but not a crash, unless it is in a form that etcd alone is known to write."""
+    if surely_etcds(record):
+        return True
+    is_crash = record.get("level") in ("panic", "fatal") and "unsampled" not in record
+    return _package(record) in _COMMON_PACKAGES and not is_crash
+
+
+def _package(record: Record) -> str:
+    return text_field(record, "caller").partition("/")[0]

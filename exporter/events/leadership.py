@@ -1,5 +1,6 @@
 """Who leads, from raft's own lines. In each of them the first id is this member's."""
 
+import logging
 from typing import Final
 
 from exporter.events.context import Context
@@ -7,6 +8,8 @@ from exporter.events.identity import set_identity
 from exporter.events.routes import Routes
 from exporter.formats.record import Record
 from exporter.metrics.spec import OPEN, counter, gauge, histogram
+
+logger: Final = logging.getLogger(__name__)
 
 RAFT_ID: Final = "[0-9a-f]{1,16}"
 _AT_TERM: Final = r" at term \d{1,20}\s*$"
@@ -25,6 +28,7 @@ METRICS: Final = [CHANGES, ELECTIONS, TRANSFERS, LEADERLESS, HAS_LEADER, IS_LEAD
 class Leadership:
     def __init__(self, context: Context, routes: Routes) -> None:
         self._context = context
+        self._has_warned = False
         self._changes = context.store.counter(CHANGES)
         self._elections = context.store.counter(ELECTIONS)
         self._transfers = context.store.counter(TRANSFERS)
@@ -92,6 +96,12 @@ class Leadership:
             self._context.observer.leader(member, previous, leader, term)
 
     def _term_is(self, member: str, term: int) -> None:
+        known = self._context.memory.identity.get("member_id", member)
+        if known != member and not self._has_warned:
+            self._has_warned = True
+            logger.warning(
+                "members %s and %s write to one source; give each a file of its own", known, member
+            )
         set_identity(self._context, "member_id", member)
         if not self._context.memory.stopped:
             self._context.store.set(TERM, float(term))

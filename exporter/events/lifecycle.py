@@ -39,7 +39,6 @@ class Lifecycle:
         if not (echo and "runtime" in record):
             self._events.count("crash", record)
         memory.crashed_at = now
-        memory.stopped = True
         self._leadership.stopped()
 
     def _start(self, record: Record) -> None:

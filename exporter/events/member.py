@@ -17,7 +17,7 @@ from exporter.events import (
     storage,
     traces,
 )
-from exporter.events.authorship import written_by_etcd
+from exporter.events.authorship import likely_etcds, surely_etcds
 from exporter.events.context import LABEL_OVERFLOWS, Context
 from exporter.events.lifecycle import Lifecycle
 from exporter.events.memory import SavedMember
@@ -74,8 +74,11 @@ class Member:
     def recognises(self, record: Record) -> bool:
         return self.routes.find(record["msg"]) is not None or self._is_other_etcd_line(record)
 
+    def is_sure_of(self, record: Record) -> bool:
+        return self.routes.find(record["msg"]) is not None or surely_etcds(record)
+
     def _is_other_etcd_line(self, record: Record) -> bool:
-        return written_by_etcd(record) or any(rule.matches(record) for rule in self._rules)
+        return likely_etcds(record) or any(rule.matches(record) for rule in self._rules)
 
     def accept(self, record: Record) -> bool:
         """False if the record is another program's. Raises ValueError if it is etcd's, but damaged."""

@@ -8,7 +8,15 @@ from exporter import limits
 from exporter.formats import plain
 from exporter.formats.json_object import TooComplexError, parse_object
 from exporter.formats.partials import Partials
-from exporter.formats.prefix import UNNAMED, Sender, drop_repeated_stamps, on_host, read_sender
+from exporter.formats.prefix import (
+    UNNAMED,
+    Sender,
+    drop_repeated_stamps,
+    in_container,
+    message_starts,
+    on_host,
+    read_sender,
+)
 from exporter.formats.record import Record, text_field
 from exporter.formats.times import prefix_time
 
@@ -25,7 +33,6 @@ _CRI_TAGS: Final = {f" {stream} {tag}": stream for stream in ("stdout", "stderr"
 _DOCKER_KEYS: Final = frozenset(("log", "stream", "time", "attrs"))
 _JOURNAL_LEVELS: Final = {"2": "fatal", "3": "error", "4": "warn", "7": "debug"}
 _COLOUR: Final = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-_ETCD_PROGRAM: Final = re.compile(r"(?:.*\W)?etcd\d?")
 _DEEPEST_WRAPPING: Final = 4
 _MOST_GLUED: Final = 1000
 
@@ -117,42 +124,34 @@ class Decoder:
 
     def _prefixed(self, line: str, sender: Sender, depth: int) -> None:
         """The general rule: anything at all, then a line in one of etcd's encodings."""
-        start = line.find("{")
-        if start < 0 or line[start : start + len(_ZAP_START)] != _ZAP_START:
-            if self._plain(line.rstrip(), sender):
-                return
-            start = _json_start(line, start)
+        line = drop_repeated_stamps(line)
+        brace = line.find("{")
+        start = line.find(_ZAP_START, brace) if brace >= 0 else -1
         if start < 0:
+            line = line.rstrip()
+            found = plain.read_marked(line)
+            if found is not None:
+                self.sink.accept(found[1], _sender_of(found[0], sender))
+                return
+            if brace >= 0 and ('"msg":' in line or '"log":' in line):  # keys in another order, or an envelope
+                start = line.find('{"', brace)
+        if start >= 0:
+            self._json(line[start:], _sender_of(line[:start], sender), depth)
+        elif not self._bare(line, sender):
             self.sink.skip(NOT_ETCD)
-            return
-        prefix = line[:start]
-        self._json(drop_repeated_stamps(prefix, line[start:]), _sender_of(prefix, sender), depth)
-
-    def _plain(self, line: str, sender: Sender) -> bool:
-        found = plain.read_text(line) if "|" in line else None
-        if found is None and "\t" in line:
-            found = plain.read_console(line)
-        if found is None and "raft" in line:
-            found = plain.read_raft_text(line)
-        if found is None:
-            return self._bare(line, sender)
-        prefix, record = found
-        self.sink.accept(record, _sender_of(prefix, sender))
-        return True
 
     def _bare(self, line: str, sender: Sender) -> bool:
-        start = 0
-        record = plain.read_bare(line)
-        if record is None:
-            start = _message_start(line)
-            record = plain.read_bare(line[start:]) if start else None
-        if record is None:
+        for start in message_starts(line):
+            record = plain.read_bare(line[start:])
+            if record is not None:
+                break
+        else:
             return False
         prefix = line[:start]
         sender = _sender_of(prefix, sender)
         if "runtime" not in record:
             # With no mark of its own, such a message is etcd's only if the journal does not say otherwise.
-            if sender.program and not _ETCD_PROGRAM.fullmatch(sender.program):
+            if sender.program and not sender.is_named_etcd:
                 return False
             if prefix:
                 record["ts"] = prefix_time(prefix)
@@ -199,6 +198,8 @@ class Decoder:
         if not isinstance(message, str):
             raise ValueError("journalctl leaves a long message out, without --all")
         sender = on_host(text_field(entry, "_HOSTNAME"), text_field(entry, "SYSLOG_IDENTIFIER"))
+        if "CONTAINER_NAME" in entry:  # from Docker, whose tag changes with each new container
+            sender = in_container(text_field(entry, "CONTAINER_NAME"))
         if "PACKAGE" in entry:
             self.sink.accept(_native_journal_record(entry, message), sender)
         else:
@@ -221,30 +222,3 @@ def _native_journal_record(entry: Record, message: str) -> Record:
 def _sender_of(prefix: str, outer: Sender) -> Sender:
     sender = read_sender(prefix)
     return outer if sender is UNNAMED else sender
-
-
-def _json_start(line: str, brace: int) -> int:
-    """Where a record starts that has braces in its prefix or its keys in another order, or -1."""
-    if brace < 0:
-        return -1
-    start = line.find(_ZAP_START, brace)
-    if start < 0 and ('"msg":' in line or '"log":' in line):
-        return line.find('{"', brace)
-    return start
-
-
-def _message_start(line: str) -> int:
-    """Where the message starts after a container's name, a kubelet's timestamp or a syslog tag, or 0."""
-    start = 0
-    if line.startswith("[pod/"):
-        start = line.find(" ") + 1
-    elif "|" in line[:80]:
-        start = line.find(" ", line.find("|")) + 1
-    space = line.find(" ", start)
-    if space - start >= 30 and line[start + 10] == "T" and line[start + 19 : start + 20] == ".":
-        tag = line.find("]: ", space, space + 300)
-        return space + 1 if tag < 0 else tag + 3
-    if start:
-        return start
-    colon = line.find(": ")
-    return colon + 2 if colon > 0 else 0

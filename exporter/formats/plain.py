@@ -25,7 +25,15 @@ _RAFT_MESSAGE: Final = re.compile(r"(?:raft\.node: )?[0-9a-f]{12,16}[ ']")
 _RUNTIME_CRASH: Final = ("panic: ", "fatal error: ")
 
 
-def read_text(line: str) -> Found:
+def read_marked(line: str) -> Found:
+    """A line in any of the encodings that have a time and a level."""
+    found = _read_text(line) if "|" in line else None
+    if found is None and "\t" in line:
+        found = _read_console(line)
+    return _read_raft_text(line) if found is None and "raft" in line else found
+
+
+def _read_text(line: str) -> Found:
     """`2020-01-01 12:00:00.123456 W | etcdserver: message`"""
     bar = line.find(" | ")
     while bar >= 0 and line[bar - 2 : bar] not in _TEXT_LEVELS:
@@ -42,7 +50,7 @@ def read_text(line: str) -> Found:
     return head[:-_TEXT_STAMP_LENGTH], record
 
 
-def read_raft_text(line: str) -> Found:
+def _read_raft_text(line: str) -> Found:
     """`raft2020/01/01 12:00:00 INFO: message`"""
     head = _RAFT.search(line)
     if head is None:
@@ -61,7 +69,7 @@ def text_record(message: str, level: str, package: str) -> Record:
     return record
 
 
-def read_console(line: str) -> Found:
+def _read_console(line: str) -> Found:
     """Time, level, logger, caller, message and fields, with tabs between them."""
     head = _CONSOLE.search(line)
     if head is None:

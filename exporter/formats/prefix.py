@@ -6,6 +6,10 @@ from typing import Final
 
 _NAME: Final = re.compile(r"\w[\w.-]{0,252}", re.ASCII)
 _HOST: Final = re.compile(r"[A-Za-z][\w.-]{0,252}|\d+(?:\.\d+){3}|[\da-f:]{0,36}::[\da-f:]{0,36}", re.ASCII)
+_PROGRAM: Final = re.compile(r"[A-Za-z/][\w./@-]*(?<![A-Z])", re.ASCII)  # not a time, nor a level
+_ETCD_TOOLS: Final = ("ctl", "utl", "exporter", "operator", "manager", "backup")
+_CONTAINER_AND_STAMP: Final = re.compile(r"(?:\[pod/\S+ |(?:[\d:]{8} +)?[\w.@-]+ +\| )?(?:\d{4}-\S+ )?")
+_GREPPED: Final = re.compile(r"([\w.-]{1,253})\.log[:-](?:\d+[:-])?$")
 _LONGEST_PREFIX: Final = 1024
 _KUBELET_STAMP: Final = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{9}(?:Z|[+-]\d\d:\d\d) ")
 
@@ -17,6 +21,7 @@ class Sender:
         self.container = container
         self.host = host
         self.program = program
+        self.is_named_etcd = "etcd" in program and not any(tool in program for tool in _ETCD_TOOLS)
         self.key = f"{container} {host} {program}"
 
 
@@ -30,15 +35,26 @@ def read_sender(prefix: str) -> Sender:
     if not words:
         return UNNAMED
     if words[0].startswith("[pod/"):  # kubectl logs --prefix
-        return _container(words[0].split("/")[1])
-    if len(words) > 1 and words[1] == "|":  # Compose
-        return _container(words[0])
+        return in_container(words[0].split("/")[1])
+    if "|" in words[1:3]:  # Compose and goreman; Swarm adds a task and a node
+        name = words[words.index("|", 1) - 1]
+        return in_container(name.partition("@")[0].rpartition(".")[0] if "@" in name else name)
     if not prefix.endswith(": "):
-        return UNNAMED
+        grepped = _GREPPED.search(words[0][-300:]) if ".log" in words[0] else None
+        return UNNAMED if grepped is None else on_host(grepped.group(1), "")
     if len(words) == 1:  # talosctl
         return on_host(words[0][:-1], "")
-    program, bracket, _ = words[-1][:-1].partition("[")  # syslog and the journal
-    return on_host(words[-2] if bracket else "", program)
+    program, bracket, _ = words[-1][:-1].partition("[")  # syslog and the journal: time, host, program
+    has_host = bool(bracket) or (len(words) > 2 and not words[-2].isupper())
+    return on_host(words[-2] if has_host else "", program)
+
+
+def message_starts(line: str) -> list[int]:
+    """Where a message with no mark of its own could start: after a container or a time, or a syslog tag."""
+    head = _CONTAINER_AND_STAMP.match(line)
+    start = head.end() if head else 0
+    colon = line.find(": ", start)
+    return [start] if colon < 0 else [start, colon + 2]
 
 
 def on_host(host: str, program: str) -> Sender:
@@ -47,18 +63,20 @@ def on_host(host: str, program: str) -> Sender:
 
 @lru_cache(maxsize=256)
 def _on_host(host: str, program: str) -> Sender:
-    return Sender("", host if _HOST.fullmatch(host) else "", program)
+    return Sender("", host if _HOST.fullmatch(host) else "", program if _PROGRAM.fullmatch(program) else "")
 
 
-def _container(name: str) -> Sender:
+def in_container(name: str) -> Sender:
     return Sender(name, "", "") if _NAME.fullmatch(name) else UNNAMED
 
 
-def drop_repeated_stamps(prefix: str, line: str) -> str:
+def drop_repeated_stamps(line: str) -> str:
     """`kubectl logs --timestamps` stamps every piece of a split line, even in the middle of a word."""
-    if not prefix.endswith(("Z ", "0 ", "5 ")):  # how a zone ends
+    start = line.find(" ") + 1 if line.startswith("[pod/") else 0
+    end = line.find(" ", start) + 1
+    if end - start != 31 and end - start != 36:  # in UTC, and with an offset
         return line
-    zone = "Z " if prefix.endswith("Z ") else prefix[-7:]
-    if zone in line and _KUBELET_STAMP.search(prefix[-36:]):
-        return _KUBELET_STAMP.sub("", line)
-    return line
+    zone = line[start + 29 : end]
+    if line.find(zone, end) < 0 or not _KUBELET_STAMP.match(line, start):
+        return line
+    return line[:end] + _KUBELET_STAMP.sub("", line[end:])

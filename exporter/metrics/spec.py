@@ -11,9 +11,9 @@ OPEN: Final[tuple[str, ...]] = ()
 class Metric:
     """Each keyword is a label with its closed set of values, or OPEN."""
 
-    def __init__(self, kind: str, name: str, meaning: str, /, **labels: Sequence[str]) -> None:
+    def __init__(self, kind: str, metric_name: str, meaning: str, **labels: Sequence[str]) -> None:
         self.kind = kind
-        self.name = PREFIX + name
+        self.name = PREFIX + metric_name
         self.meaning = meaning
         self.labels = labels
 
@@ -22,13 +22,13 @@ class Metric:
         return list(product(*self.labels.values()))
 
 
-def counter(name: str, meaning: str, /, **labels: Sequence[str]) -> Metric:
-    return Metric("counter", name, meaning, **labels)
+def counter(metric_name: str, meaning: str, **labels: Sequence[str]) -> Metric:
+    return Metric("counter", metric_name, meaning, **labels)
 
 
-def gauge(name: str, meaning: str, /, **labels: Sequence[str]) -> Metric:
-    return Metric("gauge", name, meaning, **labels)
+def gauge(metric_name: str, meaning: str, **labels: Sequence[str]) -> Metric:
+    return Metric("gauge", metric_name, meaning, **labels)
 
 
-def histogram(name: str, meaning: str, /, **labels: Sequence[str]) -> Metric:
-    return Metric("histogram", name, meaning, **labels)
+def histogram(metric_name: str, meaning: str, **labels: Sequence[str]) -> Metric:
+    return Metric("histogram", metric_name, meaning, **labels)

@@ -7,7 +7,7 @@ from exporter.errors import printable
 from exporter.report.collect.tallies import Place
 
 # OpenShift names its token objects after the tokens, and other stores do the same.
-_AFTER_TOKEN = re.compile(r"(?i)(tokens?|sha256~).+", re.DOTALL)
+_AFTER_TOKEN = re.compile(r"(?i)(tokens?|sha256~|/(?:s|hv[sbr])\.|/eyJ).+", re.DOTALL)
 _ADDRESS = re.compile(r"(?<!\d)\d{1,3}([.-])\d{1,3}(?:\1\d{1,3}){2}(?!\d)|(?i:[0-9a-f]{0,4}:){3,}[0-9a-f]*")
 
 

@@ -1,9 +1,10 @@
 """One source's files, and which log each of them holds."""
 
+import os
 from collections.abc import Callable
 
 from exporter import limits
-from exporter.tail.file import HEAD, LogFile
+from exporter.tail.file import LogFile, is_telling
 from exporter.tail.finder import FileId, Found
 from exporter.tail.log import Log
 from exporter.tail.order import oldest_first
@@ -21,9 +22,11 @@ class Catalog:
         self.most_open = limits.OPEN_FILES
         self.outdated = False  # the folder has to be listed again before more is read
         self._open: dict[LogFile, None] = {}
+        self._is_resuming = True
         for entry in saved.files:
             file = self.files[entry.id] = LogFile(entry.id)
             file.signature, file.changed, file.history = entry.signature, entry.changed, entry.history
+            file.path = file.real_path = os.fsdecode(entry.path)
             if entry.log is not None:
                 self._attach(file, self.logs[entry.log])
 
@@ -35,24 +38,32 @@ class Catalog:
         self.outdated = False
         listed = sorted(listed, key=lambda found: found.name.age)[-limits.FILES_PER_SOURCE :]
         ids = {found.id for found in listed}
+        has_unread_history = any(file.history for file in self.files.values())
         for file in [file for file in self.files.values() if file.id not in ids]:
-            if file.is_open:
+            # After a restart, the former target of a link can still be where it was.
+            if file.is_open or (self._is_resuming and self._was_in_use(file) and self.open(file)):
                 file.went_out_of_sight(now)
             else:
                 self.forget(file)
+        self._is_resuming = False
         for found in listed:
             if found.id not in self.files:
                 self.files[found.id] = LogFile(found.id)
+                if has_unread_history and not found.name.live:  # it may be that history, rotated
+                    self.files[found.id].history = max(1, found.status.st_size)
             self.files[found.id].found_at(found, now)
         heads = {}
         for file in list(self.files.values()):
             head = self._strangers_head(file)
-            if head is not None and (b"\n" in head or len(head) == HEAD or is_line(head, file)):
+            if head is not None and (is_telling(head) or is_line(head, file)):
                 heads[file] = head
         known = len(self.logs)
         for file in oldest_first(list(heads), lambda file: file.name, heads.__getitem__):
             self._identify(file, heads[file])
         return self.logs[known:]
+
+    def _was_in_use(self, file: LogFile) -> bool:
+        return file in self.log_of and self.log_of[file].is_place
 
     def _strangers_head(self, file: LogFile) -> bytes | None:
         """The first bytes of a file that holds no known log, or no longer does."""
@@ -103,17 +114,25 @@ class Catalog:
         file.found_at(found, now)
         return self._strangers_head(file) is None and file in self.log_of
 
-    def mark_as_history(self, applies: Callable[[str], bool]) -> None:
-        """What these files hold now will be read from its start, but not counted."""
+    def has_log_like(self, head: bytes) -> bool:
+        return any(log.starts_like(head) for log in self.logs)
+
+    def is_copy(self, file_id: FileId) -> bool:
+        return self.log_of[self.files[file_id]].inode != file_id[1]
+
+    def mark_as_history(self, paths: set[str]) -> None:
+        """What these files hold now will be read, but not counted. A log that is under way goes on."""
         for file in self.files.values():
-            if file.error and applies(file.path):
+            if file.error and file.path in paths:
                 file.history = file.signature[0]
         for log in self.logs:
-            if any(applies(file.path) for file in log.files):
-                log.rewind()
+            if not log.position and any(file.path in paths for file in log.files):
                 log.history = max([f.length for f in log.files if not f.gzipped], default=_EVERYTHING)
-                for file in log.files:
-                    file.changed = True
+
+    def start_over(self) -> None:
+        for file, log in self.log_of.items():
+            log.rewind()
+            file.changed = True
 
     def _attach(self, file: LogFile, log: Log) -> None:
         self.log_of[file] = log
@@ -177,6 +196,7 @@ class Catalog:
                     numbers[self.log_of[file]] if file in self.log_of else None,
                     file.changed,
                     file.history,
+                    os.fsencode(file.real_path),
                 )
                 for file in self.files.values()
             ],

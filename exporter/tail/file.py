@@ -13,6 +13,11 @@ GZIP_MAGIC = b"\x1f\x8b"
 HEAD = 2048
 
 
+def is_telling(head: bytes) -> bool:
+    """Whether a file has enough in it to be told from another."""
+    return b"\n" in head or len(head) == HEAD
+
+
 class _Gzip:
     """Offsets count unpacked bytes. The last read is kept, since the next one starts inside it."""
 
@@ -44,6 +49,7 @@ class LogFile:
     def __init__(self, file_id: FileId) -> None:
         self.id = file_id
         self.path = ""
+        self.real_path = ""
         self.name: LogName = read_name("/")
         self.signature = (-1, -1)  # size and time of last change
         self.changed = True  # since it was last read to its end
@@ -112,6 +118,7 @@ class LogFile:
                 raw.close()
                 raise FileNotFoundError(self.path)
             self._raw = raw
+            self.real_path = os.path.realpath(self.path)
             self.error = ""
             self.rewind()
 

@@ -19,8 +19,12 @@ USUAL_PLACES = (
     "/var/log/etcd/etcd.log",
     "/var/log/k3s.log",
 )
-_LOG_FILE = re.compile(r".*\.(?:log|txt|out|jsonl)|.*-json|[^.]*(?:etcd|syslog|messages|journal)[^.]*")
-_NEVER_LOGS = (".tmp", ".xz", ".bz2", ".zst", ".zip", ".tar.gz", ".tgz", ".swp")
+_LOG_FILE = re.compile(
+    r".*\.(?:log|txt|out|jsonl)|[^.]*(?:syslog|messages|journal)[^.]*"
+    r"|(?!.*\.(?:ya?ml|md|db|conf|service|sh|crt|key|pem|lock|pid|prom|om|metrics|html|tar)$).*etcd.*"
+)
+_OTHER_PACKING = (".xz", ".bz2", ".zst", ".zip", ".tar.gz", ".tgz")
+_NEVER_LOGS = (".tmp", ".swp", *_OTHER_PACKING)
 
 FileId = tuple[int, int]
 
@@ -38,6 +42,7 @@ class Found(NamedTuple):
     path: str
     name: LogName
     status: os.stat_result
+    pattern: str  # the configured path that gave it, with its source's name
 
     @property
     def id(self) -> FileId:
@@ -56,6 +61,8 @@ class Listing:
     sources: dict[str, FoundSource] = field(default_factory=dict)
     denied: dict[str, str] = field(default_factory=dict)  # path: why it could not be looked at
     unmatched: list[str] = field(default_factory=list)  # expected paths that gave no file
+    patterns: set[str] = field(default_factory=set)
+    packed: list[str] = field(default_factory=list)  # logs in a form other than gzip, which are left out
 
     def layout(self) -> set[tuple[str, FileId]]:
         return {(file.path, file.id) for source in self.sources.values() for file in source.files}
@@ -86,14 +93,16 @@ class _Search:
         for match in [pattern] if literal else self._expand("/", pattern.strip("/").split("/")):
             if os.path.isdir(match):
                 paths += self._logs_in(match, match)
-            elif literal or not match.endswith(_NEVER_LOGS):
+            elif literal or self._is_readable_form(match):
                 paths.append(match)
         named = {path: _name_of(path) for path in paths}
         if self._following:
             for path, name in list(named.items()):
                 named = self._relatives(path, name) | named
         # Where a link and its target both match, the target names the source.
-        added = [self._add(wanted, path, named[path]) for path in sorted(named, key=os.path.islink)]
+        origin = f"{wanted.name} {pattern}"
+        self._listing.patterns.add(origin)
+        added = [self._add(wanted, origin, path, named[path]) for path in sorted(named, key=os.path.islink)]
         if wanted.expected and not any(added):
             self._listing.unmatched.append(given)
             if self._following and (wanted.name or (literal and paths and os.path.splitext(pattern)[1])):
@@ -118,13 +127,19 @@ class _Search:
     def _logs_in(self, folder: str, top: str) -> Iterator[str]:
         for entry in self._list(folder):
             if entry.is_dir(follow_symlinks=False):
-                yield from self._logs_in(entry.path, top)
-            elif not entry.name.startswith(".") and not entry.name.endswith(_NEVER_LOGS):
+                if entry.name != "lost+found":
+                    yield from self._logs_in(entry.path, top)
+            elif not entry.name.startswith(".") and self._is_readable_form(entry.path):
                 name = _name_of(entry.path)
                 # Beside etcd's container run others, and some of them are etcd's binary as a proxy.
                 chosen = name.container in ("", "etcd") or (folder == top and not entry.is_symlink())
                 if chosen and _LOG_FILE.fullmatch(os.path.basename(name.run)) and os.path.isfile(entry.path):
                     yield entry.path
+
+    def _is_readable_form(self, path: str) -> bool:
+        if path.endswith(_OTHER_PACKING) and ".log" in os.path.basename(path):
+            self._listing.packed.append(path)
+        return not path.endswith(_NEVER_LOGS)
 
     def _relatives(self, path: str, name: LogName) -> dict[str, LogName]:
         """The rotations and earlier runs beside a file, and beside its target if it is a link."""
@@ -148,9 +163,9 @@ class _Search:
                 self._failed(folder, error)
         return self._entries[folder]
 
-    def _add(self, wanted: Wanted, path: str, name: LogName) -> bool:
+    def _add(self, wanted: Wanted, origin: str, path: str, name: LogName) -> bool:
         try:
-            found = Found(path, name, os.stat(path))
+            found = Found(path, name, os.stat(path), origin)
         except OSError as error:
             self._failed(path, error)
             return False

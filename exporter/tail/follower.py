@@ -32,12 +32,20 @@ class Follower:
 
         self._new_logs += self.catalog.update(listed, now, is_line)
 
-    def has_lost_its_place(self) -> bool:
-        """Asked once, after a restart. A file that cannot be read may yet hold the place."""
-        lost = any(log.is_place and not log.files for log in self.catalog.logs)
-        for log in self.catalog.logs:
+    def has_lost_its_place(self, denied: tuple[str, ...], was_final: bool) -> bool:
+        """Asked once, after a restart.
+
+        A place that we may not look at could still exist. But after a crash the saved counts are behind
+        the last scrape, and must not be shown until it has been read.
+        """
+        places = [log for log in self.catalog.logs if log.is_place]
+        for log in places:
             log.is_place = False
-        return lost and not any(file.error for file in self.catalog.files.values())
+        missing = [log for log in places if all(file.error for file in log.files)]
+        is_shut_out = any(file.error for file in self.catalog.files.values()) or any(
+            log.run.startswith(denied) for log in missing
+        )
+        return bool(missing) and not (is_shut_out and was_final)
 
     def take_stock(self) -> None:
         """Once the listing has stopped changing, counts what came and what went."""
@@ -97,7 +105,8 @@ class Follower:
                 self._begin(log, block)
             log.lines.push(block, self.sink)
             self._unfinished.add(log)
-            self.moved_on |= not file.listed
+            # A restart could not find these bytes again. It would know that only of the newest log.
+            self.moved_on |= not file.listed and log is not self.catalog.logs[-1]
             if log.position == log.history:
                 log.lines.offer(self.sink, settled=False)
         if not block or (not file.gzipped and log.position >= file.length):

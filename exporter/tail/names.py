@@ -9,7 +9,7 @@ from typing import NamedTuple
 from exporter.errors import printable
 
 _ROTATED = re.compile(
-    r"(?P<base>.+\.(?:log|txt|out|json|jsonl)|[^.]*[^.\d])[._-](?P<suffix>\d[\d._T:-]*|old)"
+    r"(?P<base>.+\.(?:log|txt|out|json|jsonl)|[^.]*[^.\d])[._-](?P<suffix>\d[\d._T:-]*|old|bak|orig)"
     r"|(?P<stem>.+)-(?P<time>\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3})(?P<extension>\.\w+)?"  # etcd's own
 )
 _POD_LOG = re.compile(
@@ -19,6 +19,8 @@ _MUST_GATHER = re.compile(
     r"(?P<root>.*)/(?P<pod>[^/]+)/(?P<container>[^/]+)/(?P=container)/logs/"
     r"(?:current|(?P<previous>previous)(?:\.insecure)?|current\.insecure|rotated/(?P<run>\d+))\.log"
 )
+_COPY = re.compile(r".+[._-](?:\d[\d._-]*|copy|old|bak|backup)\.log")
+_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _LATEST = float("inf")
 
 
@@ -30,6 +32,7 @@ class LogName(NamedTuple):
     run: str  # equal for the files that one process wrote
     age: tuple[float, float, str]  # sorts the oldest first
     live: bool  # not yet rotated
+    may_be_copy: bool = False  # `etcd.1.log` can be a member, or a rotation: only its content tells
 
     def choices(self) -> Iterator[str]:
         """Names for the source, the shortest first."""
@@ -48,9 +51,9 @@ def read_name(path: str) -> LogName:
     run = printable(os.path.join(folder, base))
     pod = _POD_LOG.fullmatch(run) or _MUST_GATHER.fullmatch(run)
     if pod is None:
-        return LogName(
-            run, _parts(folder), base.removesuffix(".log") or base, "", run, (0, rotation, stamp), live
-        )
+        name = base.removesuffix(".log") or base
+        may_be_copy = _COPY.fullmatch(base) is not None
+        return LogName(run, _parts(folder), name, "", run, (0, rotation, stamp), live, may_be_copy)
     parts = pod.groupdict()
     folders = _parts(f"{parts['root']}/{parts.get('namespace', '')}")
     restart = float(parts["run"] or (1e9 if parts.get("previous") else _LATEST))
@@ -61,7 +64,7 @@ def read_name(path: str) -> LogName:
 def _before_rotation(file_name: str) -> tuple[str, float, str]:
     """The name that the file had when it was live, and its place among that name's rotations."""
     found = _ROTATED.fullmatch(file_name)
-    if found is None:
+    if found is None or _ADDRESS.fullmatch(found["suffix"] or ""):
         return file_name, _LATEST, ""
     if found["time"]:
         return found["stem"] + (found["extension"] or ""), 0, found["time"]

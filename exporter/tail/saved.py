@@ -1,6 +1,6 @@
 """The follower's part of the state file."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 
 class SavedLog(Struct):
@@ -21,6 +21,7 @@ class SavedFile(Struct):
     log: int | None
     changed: bool
     history: int
+    path: bytes  # with links resolved
 
 
 class SavedFollower(Struct):
@@ -32,6 +33,12 @@ class SavedFollower(Struct):
             raise ValueError("a file belongs to no log")
 
 
+class SavedHistory(Struct):
+    patterns: list[bytes] = []
+    denied: list[bytes] = []
+
+
 class SavedTail(Struct):
     followers: dict[str, SavedFollower] = {}
-    unseen_folders: list[str] = []
+    history: SavedHistory = field(default_factory=SavedHistory)
+    is_final: bool = False  # nothing was read after this was saved

@@ -8,6 +8,8 @@ from exporter import limits
 from exporter.tail.catalog import Catalog
 from exporter.tail.finder import FoundSource, Listing, Wanted, find
 from exporter.tail.follower import Follower
+from exporter.tail.history import History
+from exporter.tail.owners import Owners
 from exporter.tail.saved import SavedFollower, SavedTail
 from exporter.tail.sink import LineSink
 from exporter.tail.status import FileStatus, ReaderStatus
@@ -25,11 +27,11 @@ class Tailer:
         self._wanted = wanted
         self._open_sinks = open_sinks
         self._is_first_scan = True
-        self._skips_history = saved is None and not from_start
         saved = saved or SavedTail()
         # A saved source stays here while it has no files, in case they come back.
         self._catalogs = {key: Catalog(follower) for key, follower in saved.followers.items()}
-        self._unseen_folders = saved.unseen_folders
+        self._history = History(saved.history, from_start)
+        self._was_final = saved.is_final
         self._followers: dict[str, Follower] = {}
         self._listing = Listing()
         self._complaints: set[str] = set()
@@ -50,7 +52,10 @@ class Tailer:
         # A listing that a rotation cuts through can miss a file, so it stands only when it repeats.
         for _ in range(_MOST_LISTINGS):
             previous, self._listing = self._listing, find(self._wanted, following=True)
-            self._keep_renamed_files(now)
+            in_use = self._followers.keys() | self._listing.sources.keys()
+            Owners({key: self._catalogs[key] for key in self._catalogs if key in in_use}, now).take_back(
+                self._listing
+            )
             self._start_followers()
             for key, follower in self._followers.items():
                 source = self._listing.sources.get(key)
@@ -59,27 +64,11 @@ class Tailer:
                 break
         for key in self._followers.keys() - known:
             self._resume(key, self._followers[key])
-        self._skip_unseen_history()
+        self._skip_history(self._history.newly_visible(self._listing))
         self._is_first_scan = False
         for follower in self._followers.values():
             follower.take_stock()
         self._complain()
-
-    def _keep_renamed_files(self, now: float) -> None:
-        """A file that is renamed to another name that we follow stays with the source that has read it."""
-        owners = {file_id: key for key, catalog in self._catalogs.items() for file_id in catalog.files}
-        sources = self._listing.sources
-        for key, source in list(sources.items()):
-            for found in list(source.files):
-                owner = owners.get(found.id, key)
-                if owner == key or not (owner in self._followers or owner in sources):
-                    continue
-                renamed = found._replace(name=found.name._replace(live=False))
-                if self._catalogs[owner].still_owns(renamed, now):
-                    source.files.remove(found)
-                    sources.setdefault(owner, FoundSource(source.wanted, source.log)).files.append(renamed)
-                    if not source.files:
-                        del sources[key]
 
     def _start_followers(self) -> None:
         new = {key: source for key, source in self._listing.sources.items() if key not in self._followers}
@@ -91,31 +80,19 @@ class Tailer:
             follower.catalog.most_open = limits.OPEN_FILES // len(self._followers)
 
     def _resume(self, key: str, follower: Follower) -> None:
-        lost = follower.has_lost_its_place() and not self._listing.denied
-        if lost:
-            logger.warning("%s: the saved place no longer exists, so its counts start again from zero", key)
+        if follower.has_lost_its_place(tuple(self._listing.denied), self._was_final):
+            logger.warning("%s: the saved place is gone, so its counts start again from zero", key)
             follower.sink.start_over()
             follower.sink.gap()
-        if self._is_first_scan and (lost or self._skips_history):
-            follower.catalog.mark_as_history(lambda path: True)
+            if self._is_first_scan:
+                follower.catalog.start_over()
+                follower.catalog.mark_as_history({file.path for file in follower.catalog.files.values()})
 
-    def _skip_unseen_history(self) -> None:
-        """What a folder holds when we are first let in is as old as what the others held at the start."""
-        if self._is_first_scan and self._skips_history:
-            self._unseen_folders = list(self._listing.denied)
-            if any(log.history for catalog in self._catalogs.values() for log in catalog.logs):
-                logger.info(
-                    "what the logs already hold sets gauges but is not counted; --from-start counts it"
-                )
-        opened = [folder for folder in self._unseen_folders if folder not in self._listing.denied]
-        if opened:
-            self._unseen_folders = [folder for folder in self._unseen_folders if folder not in opened]
-            inside = tuple(f"{folder}/" for folder in opened)
+    def _skip_history(self, paths: set[str]) -> None:
+        if paths:
+            logger.info("what the logs already hold sets gauges but is not counted; --from-start counts it")
             for follower in self._followers.values():
-                unread = {f.path for log in follower.catalog.logs if not log.position for f in log.files}
-                unread |= {file.path for file in follower.catalog.files.values() if file.error}
-                hidden = {path for path in unread if f"{path}/".startswith(inside)}
-                follower.catalog.mark_as_history(hidden.__contains__)
+                follower.catalog.mark_as_history(paths)
 
     def _complain(self) -> None:
         """Each complaint is logged when it starts to hold, not at every scan."""
@@ -156,9 +133,9 @@ class Tailer:
             follower.moved_on = False
         return moved_on
 
-    def save(self) -> SavedTail:
+    def save(self, is_final: bool) -> SavedTail:
         keys = sorted(self._catalogs, key=lambda key: key not in self._followers)[: limits.SOURCES]
-        return SavedTail({key: self._catalogs[key].save() for key in keys}, self._unseen_folders)
+        return SavedTail({key: self._catalogs[key].save() for key in keys}, self._history.save(), is_final)
 
     def close(self) -> None:
         for catalog in self._catalogs.values():

@@ -20,16 +20,40 @@ _READ_ERRORS = (OSError, EOFError, zlib.error)
 
 
 def reading_order(files: list[Found]) -> list[Found]:
-    """While a file is being gzipped, both forms exist. The plain one is sure to be whole."""
-    paths = {file.path for file in files}
-    files = [file for file in files if not (file.path.endswith(".gz") and file.path[:-3] in paths)]
-    return oldest_first(files, lambda file: file.name, _head)
+    """One source's files, the oldest first, less those that only repeat the start of another."""
+    heads = {file.path: _head(file) for file in files} if len(files) > 1 else {}
+    kept = oldest_first(files, lambda file: file.name, lambda file: heads[file.path])
+    for file in sorted(files, key=lambda file: (file.name.live, not file.path.endswith(".gz"))):
+        head = heads.get(file.path)
+        alike = (other for other in kept if head and other is not file and heads[other.path].startswith(head))
+        if any(_is_start_of(file, other) for other in alike):
+            kept.remove(file)
+    return kept
+
+
+def _is_start_of(file: Found, other: Found) -> bool:
+    """A gzip that is still being written counts as far as it goes."""
+    with suppress(OSError, zlib.error), open(file.path, "rb") as first, open(other.path, "rb") as second:
+        longer = _unpacked(second)
+        with suppress(EOFError):
+            for block in iter(partial(_unpacked(first).read1, BLOCK), b""):
+                if _read_or_nothing(longer, len(block)) != block:
+                    return False
+        return True
+    return False
+
+
+def _read_or_nothing(stream: io.BufferedIOBase, size: int) -> bytes:
+    try:
+        return stream.read(size)
+    except EOFError:
+        return b""
 
 
 def _head(file: Found) -> bytes:
     if stat.S_ISREG(file.status.st_mode):  # a pipe can be read only once
         with suppress(*_READ_ERRORS), open(file.path, "rb") as raw:
-            return next(_blocks(raw), b"")[:HEAD]
+            return _unpacked(raw).read1(HEAD)
     return b""
 
 
@@ -49,8 +73,12 @@ def read_whole(path: str, sink: LineSink, progress: Callable[[int], None]) -> No
     lines.flush(sink)
 
 
+def _unpacked(raw: io.BufferedReader) -> gzip.GzipFile | io.BufferedReader:
+    return gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP_MAGIC) else raw
+
+
 def _blocks(raw: io.BufferedReader) -> Iterator[bytes]:
-    stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP_MAGIC) else raw
+    stream = _unpacked(raw)
     blocks = iter(partial(stream.read, BLOCK), b"")
     if stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # a PowerShell redirect
         return (text.encode() for text in codecs.iterdecode(blocks, "utf-16", "replace"))

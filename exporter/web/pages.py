@@ -23,8 +23,7 @@ class Pages:
         self._server = server
         self._process = ProcessCollector(registry=None)
 
-    def respond(self, target: str, headers: Message) -> Response:
-        path = target.partition("?")[0]
+    def respond(self, path: str, headers: Message) -> Response:
         if path not in ("/", "/metrics", "/healthz", "/readyz"):
             return plain(404, "not found")
         if not self._daemon.healthy:

@@ -145,6 +145,7 @@ class Security:
         self._path = path
         self._policy = Policy(path)
         self._seen = self._stamps()
+        self._failure = ""
         self._lock = threading.Lock()
 
     def _stamps(self) -> list[tuple[int, int, int]]:
@@ -154,12 +155,14 @@ class Security:
     def policy(self) -> Policy:
         with self._lock:
             stamps = self._stamps()
-            if stamps != self._seen:
+            if stamps != self._seen or self._failure:  # what failed may name files that are not watched
                 self._seen = stamps
                 try:
-                    self._policy = self._reloaded()
+                    self._policy, self._failure = self._reloaded(), ""
                 except ConfigError as error:
-                    logger.warning("%s; keeping the earlier settings", error)
+                    if str(error) != self._failure:
+                        logger.warning("%s; keeping the earlier settings", error)
+                    self._failure = str(error)
             return self._policy
 
     def _reloaded(self) -> Policy:

@@ -154,9 +154,10 @@ class _Exchange(BaseHTTPRequestHandler):
         self.handle_one_request()
 
     def do_GET(self) -> None:
-        if self.path in _NEED_NO_PASSWORD or self._policy.admits_login(self.headers.get("Authorization", "")):
+        path = self.path.partition("?")[0]
+        if path in _NEED_NO_PASSWORD or self._policy.admits_login(self.headers.get("Authorization", "")):
             self._client.waits_for_us = True
-            response = self._respond(self.path, self.headers)
+            response = self._respond(path, self.headers)
             self._client.waits_for_us = False
         else:
             response = plain(401, "a user and password are needed")

@@ -12,7 +12,7 @@ from exporter import limits
 from exporter.tail.follower import SETTLE_SECONDS
 from tests.core.harness import append
 from tests.core.lines import GAPS, SKIPPED, SLOW_APPLIES, cri, joined, raft, slow_apply, text, text_slow_apply
-from tests.core.test_failures import open_files
+from tests.core.test_failures import compress, deny_opening, open_files
 
 POD = "kube-system_etcd-a_{}/etcd/{}.log"
 
@@ -181,3 +181,67 @@ def test_limits_on_sources_and_open_files(tmp_path, follow, writer):
 def test_a_named_pipe_is_refused_without_hanging(tmp_path, follow):
     os.mkfifo(tmp_path / "etcd.log")
     assert follow(tmp_path / "etcd.log").value("etcd_log_exporter_files_unreadable") == 1
+
+
+@pytest.mark.parametrize("copy", ["old/etcd.log.1.gz", "etcd-20260101.log.gz", "etcd.1.log", "etcd-copy.log"])
+@pytest.mark.parametrize("name", [None, "etcd"])
+def test_a_copy_under_any_name_is_not_counted_again(log, follow, writer, copy, name):
+    serve = follow(sources=[{"paths": [str(log.parent)], "name": name}])
+    writer.append(log, 3)
+    serve.poll()
+    writer.append(log)
+    data = gzip.compress(log.read_bytes()) if copy.endswith(".gz") else log.read_bytes()
+    for part in (data[:30], data[30:]):
+        append(log.parent / copy, part)
+        serve.poll()
+    log.write_bytes(writer.lines())
+    serve.poll().stop()
+    counts = serve.start().scrape()
+    assert (counts.labels(SLOW_APPLIES, "source"), counts.value(GAPS)) == ({"etcd": 5}, 0)
+
+
+def test_a_member_whose_name_only_looks_like_a_copys(log, follow, writer):
+    serve = follow(log.parent)
+    for _ in range(2):
+        writer.append(log)
+        append(log.with_name("etcd-1.log"), writer.lines().rstrip())
+        serve.poll()
+    assert serve.scrape().labels(SLOW_APPLIES, "source") == {"etcd": 2, "etcd-1": 2}
+
+
+def test_a_link_retargeted_while_down(tmp_path, follow, writer):
+    link, first, second = tmp_path / "etcd.log", tmp_path / "a" / "one", tmp_path / "a" / "two"
+    append(first, b"")
+    link.symlink_to(first)
+    serve = follow(link)
+    writer.append(first)
+    serve.poll().stop()
+    writer.append(first)
+    writer.append(second)
+    link.unlink()
+    link.symlink_to(second)
+    assert (serve.start().value(), serve.value(GAPS)) == (3, 0)
+
+
+def test_history_that_is_rotated_before_it_can_be_read_is_still_history(log, follow, writer):
+    writer.append(log, 9)
+    with deny_opening(log):
+        serve = follow(log)
+        serve.stop()
+    writer.append(log.with_name("new"))
+    compress(log.rename(f"{log}.1"))
+    log.with_name("new").rename(log)
+    assert serve.start().value() == 1
+
+
+def test_an_unreadable_folder_whose_name_is_not_utf8(log, follow):
+    (log.parent / "\udcff").mkdir()
+    scandir = os.scandir
+
+    def guarded(path):
+        if path.endswith("\udcff"):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return scandir(path)
+
+    with mock.patch("os.scandir", guarded):
+        assert follow(log.parent).value("etcd_log_exporter_files_unreadable") == 1

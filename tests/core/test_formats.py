@@ -75,6 +75,10 @@ def test_every_encoding_in_every_wrapper(line, wrapper):
         BARE,
         f"Sep 21 14:13:20 node-1 etcd[884]: {BARE}",
         f"2026-09-21T14:13:20.000001+00:00 node-1 etcd[884]: {BARE}",
+        f"2026-09-21T14:13:20.000001+00:00 node-1 etcd: {BARE}",
+        f"Sep 21 14:13:20 node-1 etcd-wrapper[884]: {BARE}",
+        KUBELET_STAMP + BARE,
+        KUBELET_STAMP + TEXT[:170] + KUBELET_STAMP + TEXT[170:],
         journal(BARE, PRIORITY="4", PACKAGE="etcdserver"),
         TEXT.replace(" W | ", " [util.go:144] W | "),
         json.dumps(json.loads(JSON), sort_keys=True),
@@ -92,7 +96,15 @@ def test_other_forms_of_the_line(line):
 
 @pytest.mark.parametrize("line", [JSON, TEXT, CONSOLE])
 @pytest.mark.parametrize(
-    "prefix", ["[pod/{}/etcd] ", "[pod/{}/etcd] " + KUBELET_STAMP, "{}   | ", "\x1b[32m{}  |\x1b[0m "]
+    "prefix",
+    [
+        "[pod/{}/etcd] ",
+        "[pod/{}/etcd] " + KUBELET_STAMP,
+        "{}   | ",
+        "14:13:20 {} | ",
+        "{}.x7k2@node-1 | ",
+        "\x1b[32m{}  |\x1b[0m ",
+    ],
 )
 def test_a_prefix_that_names_the_container_is_the_source(line, prefix):
     counts = count(
@@ -102,10 +114,24 @@ def test_a_prefix_that_names_the_container_is_the_source(line, prefix):
     assert {sample.labels["source"] for sample in counts.samples(SLOW_APPLIES)} == {"etcd-1", "etcd-2"}
 
 
-@pytest.mark.parametrize("prefix", ["{}: ", "Sep 21 14:13:20 {} etcd[1]: "])
+@pytest.mark.parametrize(
+    "prefix", ["{}: ", "Sep 21 14:13:20 {} etcd[1]: ", "Sep 21 14:13:20 {} etcd: ", "logs/{}.log:7:"]
+)
 def test_machines_that_share_a_file_are_members_of_their_own(prefix):
     counts = count(prefix.format("10.5.0.2") + JSON, prefix.format("10.5.0.3") + JSON)
     assert counts.labels("etcd_log_stalled_seconds_total", "source") == {"test": 1.5, "test/10.5.0.3": 1.5}
+
+
+def test_members_that_share_a_machines_journal():
+    tagged = count(*(f"Sep 21 14:13:20 node-1 {tag}[1]: {JSON}" for tag in ("etcd", "etcd-events")))
+    assert tagged.labels(SLOW_APPLIES, "source") == {"test": 1, "test/etcd-events": 1}
+    contained = count(*(journal(JSON, CONTAINER_NAME=name) for name in ("a", "b")))
+    assert contained.labels(SLOW_APPLIES, "source") == {"a": 1, "b": 1}
+
+
+def test_members_that_nothing_tells_apart_are_warned_of(caplog):
+    count(*(zap(f"{member} became follower at term 2") for member in ("a1", "b2", "a1")))
+    assert caplog.text.count("members a1 and b2 write to one source") == 1
 
 
 def test_bare_messages_take_their_time_from_the_journal():
@@ -140,6 +166,7 @@ def test_split_lines():
         "I0921 14:13:20.000000       1 trace.go:236] Trace[1]: took too long",
         "Sep 21 14:13:20 node-1 flanneld[7]: received terminated signal, shutting down...",
         "Sep 21 14:13:20 node-1 dockerd[7]: panic: oh no",
+        "Sep 21 14:13:20 node-1 app[7]: " + zap("cannot bind", level="fatal", caller="api/server.go:40"),
         JSON[40:],
     ],
 )

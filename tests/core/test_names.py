@@ -1,5 +1,7 @@
 """Which files make up which source, and what it is called."""
 
+import gzip
+
 import pytest
 
 from exporter.config import settings
@@ -24,6 +26,7 @@ GATHERED = "must-gather/namespaces/openshift-etcd/pods/etcd-m0"
         ("syslog.1", "syslog", False),
         ("messages-20260101", "messages", False),
         ("etcd-1.log", "etcd-1", True),
+        ("etcd.log.10.0.0.1", "etcd.log.10.0.0.1", True),
         ("etcd-1", "etcd-1", True),
         ("etcd-10.0.0.1", "etcd-10.0.0.1", True),
         ("etcd-10.0.0.1.log", "etcd-10.0.0.1", True),
@@ -42,9 +45,9 @@ def sources(command, *arguments):
     return {sample.labels["source"]: sample.value for sample in samples}
 
 
-def test_folders_are_added_only_where_names_collide(tmp_path, command):
+def test_folders_are_added_only_where_names_collide(tmp_path, command, writer):
     for path in ("a/x/etcd.log", "b/x/etcd.log", "c/etcd.log", "c/etcd.log.1", "c/other.log"):
-        append(tmp_path / path, joined(slow_apply()))
+        writer.append(tmp_path / path)
     append(tmp_path / "c/web.log", b"GET /\n")
     append(tmp_path / "c/notes.md", joined(slow_apply()))
     assert sources(command, tmp_path) == {"a/x/etcd": 1, "b/x/etcd": 1, "c/etcd": 2, "other": 1}
@@ -88,3 +91,16 @@ def test_the_usual_places(tmp_path, follow, monkeypatch):
 def test_a_file_name_stays_text(tmp_path, command):
     append(tmp_path / 'a"b\x1b[2J\udcff.log', joined(slow_apply()))
     assert sources(command, tmp_path) == {'a"b\\x1b[2J\\udcff': 1}
+
+
+def test_a_copy_is_read_once_and_what_is_left_out_is_named(tmp_path, command, writer):
+    data = writer.lines(300)
+    append(tmp_path / "etcd.log", data + writer.lines())
+    append(tmp_path / "etcd.log.1", data)
+    append(tmp_path / "etcd.log.1.gz", gzip.compress(data)[:-500])
+    append(tmp_path / "etcd.log.2", data[: data.index(b"\n", 9000) + 1].replace(b"1.5s", b"2.5s"))
+    append(tmp_path / "etcd.log.3.xz", b"")
+    writer.append(tmp_path / "etcd-a.example.com")
+    distinct = (tmp_path / "etcd.log.2").read_bytes().count(b"\n")
+    assert sources(command, tmp_path) == {"etcd": 301 + distinct, "etcd-a.example.com": 1}
+    assert "etcd.log.3.xz is left out" in command("metrics", tmp_path)[2]

@@ -137,6 +137,12 @@ def test_a_renewed_certificate_applies_at_once_and_a_broken_one_does_not(tmp_pat
         second = served()
         renewed.cert.write_text("half a certif")
         assert first != second == served()
+        (tmp_path / "web.yaml").write_text("tls_server_config: {cert_file: b.crt, key_file: b.key}")
+        assert served() == second
+        authority.issue("b")
+        assert exporter.get("/metrics").status == 200
+        with pytest.raises(ssl.SSLCertVerificationError, match="not valid for 'server'"):
+            served()
         (tmp_path / "web.yaml").write_text("")
         assert exporter.get("/metrics").status == 200
 

@@ -7,6 +7,7 @@ import pytest
 from exporter.errors import UserError
 from tests.core.harness import Following, append
 from tests.core.lines import GAPS, joined, raft, slow_apply, zap
+from tests.core.test_failures import deny_opening
 
 FORMATS = Path(__file__).with_name("states")
 
@@ -64,6 +65,34 @@ def test_an_unusable_state_file_is_set_aside_without_a_spike(log, follow, writer
     assert serve.start().value() == 0
     assert [words in record.message for record in caplog.records if record.levelname == "WARNING"] == [True]
     assert serve.state_path.with_name("state.json.unusable").read_text() == damaged
+
+
+def test_a_path_or_a_name_that_is_new_to_the_state_starts_at_its_end(log, follow, writer):
+    other = log.with_name("other.log")
+    writer.append(other, 9)
+    serve = follow(log)
+    writer.append(log, 2)
+    serve.poll().stop()
+    serve.settings["sources"].append({"paths": [str(other)]})
+    assert serve.start().value() == 2
+    serve.stop()
+    serve.settings["sources"][0]["name"] = "main"
+    assert serve.start().value() == 0
+
+
+@pytest.mark.parametrize(("end", "meanwhile", "afterwards"), [("stop", 5, 6), ("crash", 0, 1)])
+def test_a_place_that_cannot_be_read_never_shows_counts_behind_the_last_scrape(
+    log, follow, writer, end, meanwhile, afterwards
+):
+    serve = follow(log)
+    writer.append(log, 2)
+    serve.poll(after=60)
+    writer.append(log, 3)
+    getattr(serve.poll(), end)()
+    with deny_opening(log):
+        assert serve.start().value() == meanwhile
+    writer.append(log)
+    assert serve.value() == afterwards
 
 
 def test_a_second_exporter_is_refused(log, follow):

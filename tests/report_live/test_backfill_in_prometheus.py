@@ -38,7 +38,11 @@ def test_it_ends_on_the_values_of_metrics_at_the_logs_own_date(tmp_path, find):
         stored = [(labels, value) for labels, value in stored if value or "leader_id" not in labels]
         lines_before = prometheus.value("sum(etcd_log_lines_total)", time=first - 0.001)
         queries = [each["expr"] for panel in DASHBOARD["panels"] for each in panel.get("targets", ())]
-        stalls = [expand(query) for query in queries if "etcd_log_stalled_seconds_total" in query]
+        stalls = [
+            expand(query.replace("$__rate_interval", "1m"))
+            for query in queries
+            if "etcd_log_stalled_seconds_total" in query
+        ]
         drawn = [bool(prometheus.query(query, time=last)) for query in stalls]
         long_before = prometheus.query('{__name__=~".+"}', time=first - 60)
 
