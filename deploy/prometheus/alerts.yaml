@@ -61,14 +61,19 @@ groups:
     rules:
       - alert: EtcdLogSlowSyncs
         expr: |
-          max by (cluster, etcd_cluster, instance, source) (clamp_max(rate(etcd_log_slow_fdatasync_duration_seconds_sum{job="log-exporter"}[2m]), 1))
-          > 0.1
+          max by (cluster, etcd_cluster, instance, source) (
+            clamp_max(rate(etcd_log_slow_fdatasync_duration_seconds_sum{job="log-exporter"}[2m]), 1) > 0.1
+            or
+            clamp_max(rate(etcd_log_slow_fdatasync_duration_seconds_sum{job="log-exporter"}[10m]), 1) > 0.1
+            and rate(etcd_log_slow_fdatasync_duration_seconds_sum{job="log-exporter"}[10m])
+              / rate(etcd_log_slow_fdatasync_duration_seconds_count{job="log-exporter"}[10m]) > 30
+          )
         for: 4m
         labels:
           severity: critical
         annotations:
           summary: An etcd member's disk is stalling.
-          description: "{{ $labels.source }} on {{ $labels.instance }} spent {{ $value | humanizePercentage }} of the last 2m in WAL syncs of over a second."
+          description: "{{ $labels.source }} on {{ $labels.instance }} has lately spent {{ $value | humanizePercentage }} of its time in WAL syncs of over a second."
           runbook: docs/runbooks.md#etcdlogslowsyncs
       - alert: EtcdLogRecurringSlowSyncs
         expr: |

@@ -6,13 +6,14 @@ from typing import Final
 from exporter.events.context import Context
 from exporter.events.identity import set_identity
 from exporter.events.routes import Routes
+from exporter.events.storage import ALARM
 from exporter.formats.record import Record
 from exporter.metrics.spec import OPEN, counter, gauge, histogram
 
 logger: Final = logging.getLogger(__name__)
 
 RAFT_ID: Final = "[0-9a-f]{1,16}"
-_AT_TERM: Final = r" at term \d{1,20}\s*$"
+_AT_TERM: Final = r" at term \d{1,18}\s*$"
 
 CHANGES: Final = counter("leader_changes_total", 'Lines "elected leader" and "changed leader".')
 ELECTIONS: Final = counter("elections_started_total", 'Lines "is starting a new election".')
@@ -103,6 +104,9 @@ class Leadership:
                 "members %s and %s write to one source; give each a file of its own", known, member
             )
         set_identity(self._context, "member_id", member)
+        if term < self._context.memory.term:  # new data, as after a restore, which ends alarms without a word
+            self._context.store.clear(ALARM)
+        self._context.memory.term = term
         if not self._context.memory.stopped:
             self._context.store.set(TERM, float(term))
 

@@ -7,6 +7,7 @@ from exporter.metrics.snapshot import Snapshot
 
 class Memory(Struct):
     now: float = 0.0
+    term: int = 0
     stopped: bool = False
     replaying: bool = False
     crashed_at: float | None = None

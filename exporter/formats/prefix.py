@@ -9,7 +9,6 @@ _HOST: Final = re.compile(r"[A-Za-z][\w.-]{0,252}|\d+(?:\.\d+){3}|[\da-f:]{0,36}
 _PROGRAM: Final = re.compile(r"[A-Za-z/][\w./@-]*(?<![A-Z])", re.ASCII)  # not a time, nor a level
 _ETCD_TOOLS: Final = ("ctl", "utl", "exporter", "operator", "manager", "backup")
 _CONTAINER_AND_STAMP: Final = re.compile(r"(?:\[pod/\S+ |(?:[\d:]{8} +)?[\w.@-]+ +\| )?(?:\d{4}-\S+ )?")
-_GREPPED: Final = re.compile(r"([\w.-]{1,253})\.log[:-](?:\d+[:-])?$")
 _LONGEST_PREFIX: Final = 1024
 _KUBELET_STAMP: Final = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{9}(?:Z|[+-]\d\d:\d\d) ")
 
@@ -40,8 +39,7 @@ def read_sender(prefix: str) -> Sender:
         name = words[words.index("|", 1) - 1]
         return in_container(name.partition("@")[0].rpartition(".")[0] if "@" in name else name)
     if not prefix.endswith(": "):
-        grepped = _GREPPED.search(words[0][-300:]) if ".log" in words[0] else None
-        return UNNAMED if grepped is None else on_host(grepped.group(1), "")
+        return UNNAMED
     if len(words) == 1:  # talosctl
         return on_host(words[0][:-1], "")
     program, bracket, _ = words[-1][:-1].partition("[")  # syslog and the journal: time, host, program
@@ -63,7 +61,8 @@ def on_host(host: str, program: str) -> Sender:
 
 @lru_cache(maxsize=256)
 def _on_host(host: str, program: str) -> Sender:
-    return Sender("", host if _HOST.fullmatch(host) else "", program if _PROGRAM.fullmatch(program) else "")
+    is_name = _HOST.fullmatch(host) and not host.startswith("localhost")  # as any machine is while it boots
+    return Sender("", host if is_name else "", program if _PROGRAM.fullmatch(program) else "")
 
 
 def in_container(name: str) -> Sender:

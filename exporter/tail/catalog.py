@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from exporter import limits
-from exporter.tail.file import LogFile, is_telling
+from exporter.tail.file import HEAD, LogFile
 from exporter.tail.finder import FileId, Found
 from exporter.tail.log import Log
 from exporter.tail.order import oldest_first
@@ -55,7 +55,7 @@ class Catalog:
         heads = {}
         for file in list(self.files.values()):
             head = self._strangers_head(file)
-            if head is not None and (is_telling(head) or is_line(head, file)):
+            if head is not None and (b"\n" in head or len(head) == HEAD or is_line(head, file)):
                 heads[file] = head
         known = len(self.logs)
         for file in oldest_first(list(heads), lambda file: file.name, heads.__getitem__):
@@ -83,7 +83,7 @@ class Catalog:
             return None
 
     def _identify(self, file: LogFile, head: bytes) -> None:
-        alike = [log for log in reversed(self.logs) if log.starts_like(head) and self._may_hold(file, log)]
+        alike = [log for log in reversed(self.logs) if log.common_start(head) and self._may_hold(file, log)]
         alike.sort(key=lambda log: log.inode != file.id[1])
         if not self.open(file):
             return
@@ -112,10 +112,13 @@ class Catalog:
         if file.is_open:
             return True
         file.found_at(found, now)
-        return self._strangers_head(file) is None and file in self.log_of
+        self._strangers_head(file)
+        if file not in self.log_of:  # the inode has been reused
+            self.forget(file)
+        return file in self.log_of
 
-    def has_log_like(self, head: bytes) -> bool:
-        return any(log.starts_like(head) for log in self.logs)
+    def has_log_like(self, head: bytes, at_least: int) -> bool:
+        return any(log.common_start(head) >= at_least for log in self.logs)
 
     def is_copy(self, file_id: FileId) -> bool:
         return self.log_of[self.files[file_id]].inode != file_id[1]

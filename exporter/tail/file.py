@@ -13,11 +13,6 @@ GZIP_MAGIC = b"\x1f\x8b"
 HEAD = 2048
 
 
-def is_telling(head: bytes) -> bool:
-    """Whether a file has enough in it to be told from another."""
-    return b"\n" in head or len(head) == HEAD
-
-
 class _Gzip:
     """Offsets count unpacked bytes. The last read is kept, since the next one starts inside it."""
 

@@ -37,18 +37,19 @@ class Log:
         for end in range(self._marks[-1][0] + _MARK_SPACING, len(head) + 1, _MARK_SPACING):
             self._marks.append((end, crc32(head[:end])))
 
-    def starts_like(self, head: bytes) -> bool:
+    def common_start(self, head: bytes) -> int:
+        """How many of the first bytes could be compared and are equal; 0 if any differs."""
         for length, checksum in reversed(self._marks):
             if length <= len(head):
-                return crc32(head[:length]) == checksum
-        return False
+                return length if crc32(head[:length]) == checksum else 0
+        return 0
 
     def peek(self, file: LogFile, size: int) -> bytes | None:
         """The seam and up to `size` bytes after it, or None if the file does not hold this log."""
         length, checksum = self._seam
         data = file.read(self.position - length, length + size)
         head = file.head()  # after the data, so that a truncation between the two reads is noticed
-        if not self.starts_like(head):
+        if not self.common_start(head):
             return None
         if len(data) < length:  # a copy may lag behind; the original was truncated
             return None if file.live else b""

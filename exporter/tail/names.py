@@ -19,7 +19,7 @@ _MUST_GATHER = re.compile(
     r"(?P<root>.*)/(?P<pod>[^/]+)/(?P<container>[^/]+)/(?P=container)/logs/"
     r"(?:current|(?P<previous>previous)(?:\.insecure)?|current\.insecure|rotated/(?P<run>\d+))\.log"
 )
-_COPY = re.compile(r".+[._-](?:\d[\d._-]*|copy|old|bak|backup)\.log")
+_COPY = re.compile(r"(.+?)[._-](?:\d[\d._-]*|copy|old|bak|backup)\.log")
 _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _LATEST = float("inf")
 
@@ -32,7 +32,7 @@ class LogName(NamedTuple):
     run: str  # equal for the files that one process wrote
     age: tuple[float, float, str]  # sorts the oldest first
     live: bool  # not yet rotated
-    may_be_copy: bool = False  # `etcd.1.log` can be a member, or a rotation: only its content tells
+    original: str = ""  # `etcd.1.log` can be a member, or a rotation of this run: only its content tells
 
     def choices(self) -> Iterator[str]:
         """Names for the source, the shortest first."""
@@ -52,8 +52,9 @@ def read_name(path: str) -> LogName:
     pod = _POD_LOG.fullmatch(run) or _MUST_GATHER.fullmatch(run)
     if pod is None:
         name = base.removesuffix(".log") or base
-        may_be_copy = _COPY.fullmatch(base) is not None
-        return LogName(run, _parts(folder), name, "", run, (0, rotation, stamp), live, may_be_copy)
+        copy = _COPY.fullmatch(base)
+        original = printable(os.path.join(folder, f"{copy[1]}.log")) if copy else ""
+        return LogName(run, _parts(folder), name, "", run, (0, rotation, stamp), live, original)
     parts = pod.groupdict()
     folders = _parts(f"{parts['root']}/{parts.get('namespace', '')}")
     restart = float(parts["run"] or (1e9 if parts.get("previous") else _LATEST))

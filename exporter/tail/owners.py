@@ -1,10 +1,11 @@
 """Keeps a log with the source that has read it, when a rename or a copy puts it under another name."""
 
 from exporter.tail.catalog import Catalog
-from exporter.tail.file import LogFile, is_telling
+from exporter.tail.file import LogFile
 from exporter.tail.finder import Found, FoundSource, Listing
 
 _TOO_EARLY = ""
+_TELLING_BYTES = 128  # more than the warning with which every 3.4 member starts
 
 
 class Owners:
@@ -12,14 +13,17 @@ class Owners:
         self._catalogs = catalogs
         self._now = now
         self._holders = {file.id: key for key, catalog in catalogs.items() for file in catalog.log_of}
+        self._runs = {log.run for catalog in catalogs.values() for log in catalog.logs}
 
     def take_back(self, listing: Listing) -> None:
         """Lists such files as rotations of their owner. One too short to tell is left out for now."""
         for key, source in list(listing.sources.items()):
-            is_member = any(found.name.live and not found.name.may_be_copy for found in source.files)
+            is_member = any(
+                found.name.live and found.name.original not in self._runs for found in source.files
+            )
             for found in list(source.files):
                 rotated = found._replace(name=found.name._replace(live=False))
-                owner = self._owner(rotated, key, is_stray=found.name.may_be_copy or not is_member)
+                owner = self._owner(rotated, key, is_stray=found.name.original in self._runs or not is_member)
                 if owner is None:
                     continue
                 source.files.remove(found)
@@ -39,8 +43,12 @@ class Owners:
         head = self._head(found) if is_stray and self._holders else None
         if head is None:
             return None
-        alike = (each for each, catalog in self._catalogs.items() if catalog.has_log_like(head))
-        return next(alike, None) if is_telling(head) else _TOO_EARLY
+        if len(head) < _TELLING_BYTES:
+            return _TOO_EARLY
+        alike = (
+            each for each, catalog in self._catalogs.items() if catalog.has_log_like(head, _TELLING_BYTES)
+        )
+        return next(alike, None)
 
     def _head(self, found: Found) -> bytes | None:
         file = LogFile(found.id)

@@ -115,12 +115,15 @@ class Following:
 class Writer:
     """Gives slow applies that all differ, as real ones do, and knows how many it has given."""
 
-    def __init__(self):
+    def __init__(self, member=""):
         self.written = 0
+        self._offset = sum(member.encode()) % 1000 / 1000  # so that no two members write the same line
 
     def lines(self, number=1, wrap=str):
         first, self.written = self.written, self.written + number
-        return joined(*(wrap(slow_apply(at=2.0 * index)) for index in range(first, self.written)))
+        return joined(
+            *(wrap(slow_apply(at=2.0 * index + self._offset)) for index in range(first, self.written))
+        )
 
     def append(self, path, number=1, wrap=str):
         append(path, self.lines(number, wrap))

@@ -336,6 +336,12 @@ def test_an_alarm_ends_whichever_member_is_disarmed_last():
     assert active == [1, 0, 1, 0]
 
 
+def test_an_alarm_outlasts_a_restart_but_not_a_restore():
+    alarmed = [ELECTED, zap("alarm raised", fields={"alarm": "NOSPACE"}), START]
+    assert count(*alarmed, raft("a1 became follower at term 2")).value("etcd_log_alarm_active") == 1
+    assert count(*alarmed, raft("a1 became follower at term 1")).samples("etcd_log_alarm_active") == []
+
+
 def test_custom_rules():
     rules = [
         {"name": "opened", "message": "^opened backend", "duration_field": "took"},

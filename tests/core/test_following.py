@@ -245,3 +245,24 @@ def test_an_unreadable_folder_whose_name_is_not_utf8(log, follow):
 
     with mock.patch("os.scandir", guarded):
         assert follow(log.parent).value("etcd_log_exporter_files_unreadable") == 1
+
+
+@pytest.mark.parametrize("names", [("node-1", "node-2"), ("etcd", "etcd-2")])
+def test_members_that_start_with_the_same_line(log, follow, writer, names):
+    first, second = (log.with_name(f"{name}.log") for name in names)
+    warning = b"[WARNING] Deprecated '--logger=capnslog' flag is set; use '--logger=zap' flag instead\n"
+    serve = follow(log.parent)
+    append(first, warning + writer.lines(2))
+    serve.poll()
+    append(second, warning)
+    serve.poll()
+    writer.append(second)
+    assert serve.scrape().labels(SLOW_APPLIES, "source") == dict(zip(names, (2, 1), strict=True))
+
+
+def test_an_empty_file_that_appears_later_has_its_zeros(log, follow, writer):
+    serve = follow(log.parent)
+    writer.append(log.with_name("node-1.log"))
+    serve.poll()
+    log.with_name("node-2.log").touch()
+    assert len(serve.scrape().samples(SLOW_APPLIES, source="node-2")) == 11

@@ -114,12 +114,15 @@ def test_a_prefix_that_names_the_container_is_the_source(line, prefix):
     assert {sample.labels["source"] for sample in counts.samples(SLOW_APPLIES)} == {"etcd-1", "etcd-2"}
 
 
-@pytest.mark.parametrize(
-    "prefix", ["{}: ", "Sep 21 14:13:20 {} etcd[1]: ", "Sep 21 14:13:20 {} etcd: ", "logs/{}.log:7:"]
-)
+@pytest.mark.parametrize("prefix", ["{}: ", "Sep 21 14:13:20 {} etcd[1]: ", "Sep 21 14:13:20 {} etcd: "])
 def test_machines_that_share_a_file_are_members_of_their_own(prefix):
     counts = count(prefix.format("10.5.0.2") + JSON, prefix.format("10.5.0.3") + JSON)
     assert counts.labels("etcd_log_stalled_seconds_total", "source") == {"test": 1.5, "test/10.5.0.3": 1.5}
+
+
+def test_a_machine_that_gets_its_name_while_booting_is_one_member():
+    counts = count(*(f"Sep 21 14:13:20 {host} etcd[5]: {JSON}" for host in ("localhost", "cp-1")))
+    assert counts.labels(SLOW_APPLIES, "source") == {"test": 2}
 
 
 def test_members_that_share_a_machines_journal():

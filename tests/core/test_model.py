@@ -8,21 +8,21 @@ import shutil
 import pytest
 
 from tests.core.harness import Following, Writer
-from tests.core.lines import SKIPPED, cri
+from tests.core.lines import SKIPPED, SLOW_APPLIES, cri
 
-SEEDS = int(os.environ.get("MODEL_SEEDS", "40"))
+SEEDS = int(os.environ.get("MODEL_SEEDS", "25"))
 
 
 class World:
     """Each way of rotating is a generator, so that anything can happen between two of its steps."""
 
-    def __init__(self, root, rng, style):
-        self.root, self.rng, self.style = root, rng, style
-        self.writer = Writer()
+    def __init__(self, root, rng, style, name):
+        self.root, self.rng, self.style, self.name = root, rng, style, name
+        self.writer = Writer(name)
         self.serial = 0
         self.in_pod = style in ("kubelet", "conmon")
-        self.live = root / ("ns_etcd-a_0/etcd/0.log" if self.in_pod else "etcd.log")
-        self.live.parent.mkdir(parents=True)
+        self.live = root / (f"ns_{name}_0/etcd/0.log" if self.in_pod else f"{name}.log")
+        self.live.parent.mkdir(parents=True, exist_ok=True)
         self.file = self.live.open("ab", buffering=0)
         self.unwritten = b""
         self.may_write = True
@@ -45,6 +45,12 @@ class World:
     def finish_line(self):
         self.file.write(self.unwritten)
         self.unwritten = b""
+
+    def finish(self):
+        for _ in self.rotation:
+            pass
+        self.finish_line()
+        self.file.close()
 
     def reopen(self):
         self.finish_line()
@@ -74,7 +80,7 @@ class World:
 
     def kubelet(self, by_rename=False):
         if self.rng.random() < 0.25:  # a restart, or a new pod
-            pod = self.rng.choice([self.live.parts[-3], f"ns_etcd-a_{self.rng.getrandbits(32):x}"])
+            pod = self.rng.choice([self.live.parts[-3], f"ns_{self.name}_{self.rng.getrandbits(32):x}"])
             self.live = self.root / pod / "etcd" / f"{self.serial}.log"
             self.live.parent.mkdir(parents=True, exist_ok=True)
             self.reopen()
@@ -96,7 +102,7 @@ class World:
         return self.kubelet(by_rename=True)
 
     def lumberjack(self):
-        backup = self.live.rename(self.root / f"etcd-2026-01-01T00-00-00.{self.serial:03}.log")
+        backup = self.live.rename(self.root / f"{self.name}-2026-01-01T00-00-00.{self.serial:03}.log")
         yield
         self.reopen()
         yield
@@ -106,9 +112,9 @@ class World:
     def _shift(self):
         for number in range(self.serial, 0, -1):
             for extension in ("", ".gz"):
-                older = self.root / f"etcd.log.{number}{extension}"
+                older = self.root / f"{self.name}.log.{number}{extension}"
                 if older.exists():
-                    older.rename(self.root / f"etcd.log.{number + 1}{extension}")
+                    older.rename(self.root / f"{self.name}.log.{number + 1}{extension}")
         yield
 
     def create(self):
@@ -123,7 +129,7 @@ class World:
 
     def copytruncate(self):
         yield from self._shift()
-        copy = self.root / "etcd.log.1"
+        copy = self.root / f"{self.name}.log.1"
         shutil.copy(self.live, copy)
         os.truncate(copy, self.rng.randrange(copy.stat().st_size + 1))
         yield
@@ -139,14 +145,15 @@ class World:
             yield from self.compress(copy, temporary=False)
 
     def symlink(self):
-        target = self.root / "store" / f"etcd.log.2026{self.serial:04}"
+        target = self.root.with_name("store") / f"{self.name}.log.2026{self.serial:04}"
         target.parent.mkdir(exist_ok=True)
         target.touch()
-        if not self.live.is_symlink():
-            self.live.rename(self.root / "etcd.log.1")
-        self.live.unlink(missing_ok=True)
         yield
+        if not self.live.is_symlink():
+            self.live.rename(self.root / f"{self.name}.log.1")
+        self.live.unlink(missing_ok=True)
         self.live.symlink_to(target)
+        yield
         self.reopen()
 
 
@@ -154,11 +161,12 @@ class World:
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_the_count_equals_the_lines_written(tmp_path, seed, style):
     rng = random.Random(f"{style}{seed}")
-    world = World(tmp_path / "logs", rng, style)
-    serve = Following(tmp_path / "state.json", world.root).start()
-    highest = 0
-    for _ in range(120):
-        action = rng.choices(["write", "rotate", "poll", "scrape", "down"], [6, 6, 3, 2, 1])[0]
+    worlds = [World(tmp_path / "logs", rng, style, name) for name in ("node-1", "node-2")]
+    serve = Following(tmp_path / "state.json", tmp_path / "logs").start()
+    highest = dict.fromkeys(worlds, 0)
+    for _ in range(200):
+        world = rng.choice(worlds)
+        action = rng.choices(["write", "rotate", "poll", "scrape", "down"], [6, 8, 2, 2, 1])[0]
         if action == "write":
             world.write()
         elif action == "rotate":
@@ -171,16 +179,16 @@ def test_the_count_equals_the_lines_written(tmp_path, seed, style):
         elif action == "down":
             rng.choice([serve.stop, serve.crash])()
         else:
-            counted = serve.value()
-            assert highest <= counted <= world.writer.written
+            counted = serve.value(source=world.name)
+            assert highest[world] <= counted <= world.writer.written
             assert world.unwritten or counted == world.writer.written
-            highest = counted
-    for _ in world.rotation:
-        pass
-    world.finish_line()
-    world.file.close()
+            highest[world] = counted
+    for world in worlds:
+        world.finish()
     if serve.reader is None:
         serve.start()
-    assert (serve.value(), serve.value(SKIPPED)) == (world.writer.written, 0)
-    assert serve.value("etcd_log_stalled_seconds_total") == 1.5 * world.writer.written
+    counts = serve.scrape()
     serve.stop()
+    written = {world.name: world.writer.written for world in worlds}
+    assert (counts.labels(SLOW_APPLIES, "source"), counts.value(SKIPPED)) == (written, 0)
+    assert counts.value("etcd_log_stalled_seconds_total") == 1.5 * sum(written.values())

@@ -62,7 +62,7 @@ ALERTS = {
     "SlowSyncs": (
         steady({h.SYNC_SECONDS: 0.2}, ONE),
         ["SlowSyncs node-2"],
-        History().rise(10, 12, {h.SYNC_SECONDS: 1}, ONE),
+        History().rise(10, 12, {h.SYNC_SECONDS: 1, h.SYNCS: 0.5}, ONE),
     ),
     "RecurringSlowSyncs": (
         repeated(6, 9, {h.SYNCS: 1}, ONE),
@@ -172,6 +172,11 @@ OTHER_CAUSES = {
                 for name in ("SlowSyncs", "RecurringSlowSyncs", "LateHeartbeats", "SlowWrites")
             ),
         ],
+    ),
+    "one sync of 76 s": (History().add(20, {h.SYNCS: 1, h.SYNC_SECONDS: 76}, ONE), ["SlowSyncs node-2"]),
+    "syncs of three minutes": (
+        repeated(5, 3, {h.SYNCS: 1, h.SYNC_SECONDS: 179}, ONE),
+        ["SlowSyncs node-2"],
     ),
     "a slow network": (steady({h.STALLED: 1, h.SLOW_READS: 10, h.RETRIES: 0.8}), SYMPTOMS),
 }

@@ -53,13 +53,19 @@
   # Only the member at fault logs these.
   rules:
     - alert: EtcdLogSlowSyncs
+      # A sync is logged when it ends, so a disk that hangs for minutes leaves the short window empty.
       expr: |
-        max by (<member>) (clamp_max(rate(etcd_log_slow_fdatasync_duration_seconds_sum{<job>}[<window>]), 1))
-        > <threshold>
+        max by (<member>) (
+          clamp_max(rate(etcd_log_slow_fdatasync_duration_seconds_sum{<job>}[<window>]), 1) > <threshold>
+          or
+          clamp_max(rate(etcd_log_slow_fdatasync_duration_seconds_sum{<job>}[10m]), 1) > <threshold>
+          and rate(etcd_log_slow_fdatasync_duration_seconds_sum{<job>}[10m])
+            / rate(etcd_log_slow_fdatasync_duration_seconds_count{<job>}[10m]) > 30
+        )
       summary: An etcd member's disk is stalling.
       description: >-
-        {{ $labels.source }} on {{ $labels.instance }} spent {{ $value | humanizePercentage }} of the
-        last <window> in WAL syncs of over a second.
+        {{ $labels.source }} on {{ $labels.instance }} has lately spent {{ $value | humanizePercentage }} of its
+        time in WAL syncs of over a second.
 
     - alert: EtcdLogRecurringSlowSyncs
       expr: |
