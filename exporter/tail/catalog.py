@@ -77,6 +77,8 @@ class Catalog:
             self.detach(file)
             file.rewind()
             file.changed = file.length > 0  # an unfinished first line is looked at again
+            if not file.changed and not file.gzipped:
+                file.history = 0
             return file.head()
         except OSError as error:
             self.failed(file, error)

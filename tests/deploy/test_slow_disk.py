@@ -24,7 +24,8 @@ def test_the_one_page_names_the_member(incident):
         "source": name,
     }
     assert {tuple(sorted(page["labels"].items())) for page in pages} == {tuple(sorted(expected.items()))}
-    assert re.match(rf"{name} on node-{name} spent [\d.]+% of", pages[0]["annotations"]["description"])
+    description = pages[0]["annotations"]["description"]
+    assert re.match(rf"{name} on node-{name} has lately spent [\d.]+% of", description)
 
 
 def test_the_stall_fires_too_but_is_inhibited(incident):

@@ -9,6 +9,8 @@ from tests.report.logs import blame, report_on
 from tests.report_live.faults import Links, throttled
 
 FAULT_SECONDS = 6
+# Or a fault soon after the start, or a busy machine, could end in an election and be another incident.
+KEEP_THE_LEADER = ["--election-timeout=2500", "--initial-election-tick-advance=false"]
 
 pytestmark = pytest.mark.parametrize("version", ["3.5", "3.4"])
 
@@ -23,7 +25,7 @@ pytestmark = pytest.mark.parametrize("version", ["3.5", "3.4"])
     ids=["leader's disk", "follower's disk", "leader's CPU"],
 )
 def test_a_slow_member_is_found(tmp_path, version, on_leader, fault):
-    with Cluster(tmp_path, version=version) as cluster, load(*cluster.members):
+    with Cluster(tmp_path, version=version, flags=KEEP_THE_LEADER) as cluster, load(*cluster.members):
         leader = cluster.leader()
         sick = leader if on_leader else cluster.others(leader)[0]
         with fault(sick):
@@ -32,7 +34,7 @@ def test_a_slow_member_is_found(tmp_path, version, on_leader, fault):
 
 
 def test_slow_links_are_the_network(tmp_path, version):
-    cluster = Cluster(tmp_path, version=version)
+    cluster = Cluster(tmp_path, version=version, flags=KEEP_THE_LEADER)
     links = Links(cluster)
     with links.running(), cluster, load(*cluster.members):
         links.delay = dict.fromkeys(cluster.members, 0.15)
