@@ -4,6 +4,8 @@ from typing import Final
 
 LINE_BYTES: Final = 5 * 1024 * 1024
 JSON_VALUES: Final = 100_000
+WRAPPERS: Final = 4
+GLUED_RECORDS: Final = 1000
 PARTIAL_LINES: Final = 4
 SOURCES: Final = 256
 FILES_PER_SOURCE: Final = 4096

@@ -33,8 +33,6 @@ _CRI_TAGS: Final = {f" {stream} {tag}": stream for stream in ("stdout", "stderr"
 _DOCKER_KEYS: Final = frozenset(("log", "stream", "time", "attrs"))
 _JOURNAL_LEVELS: Final = {"2": "fatal", "3": "error", "4": "warn", "7": "debug"}
 _COLOUR: Final = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-_DEEPEST_WRAPPING: Final = 4
-_MOST_GLUED: Final = 1000
 
 
 class Sink:
@@ -92,7 +90,7 @@ class Decoder:
             self.sink.skip(MALFORMED)
 
     def _line(self, line: str, sender: Sender, depth: int) -> None:
-        if depth > _DEEPEST_WRAPPING:
+        if depth > limits.WRAPPERS:
             raise TooComplexError
         if line.startswith('{"'):
             self._json(line, sender, depth)
@@ -173,8 +171,8 @@ class Decoder:
 
     def _salvage(self, text: str, sender: Sender) -> None:
         """Finds the whole records in a line that has a suffix, or that a lost newline has glued together."""
-        pieces = text.split(_ZAP_START, _MOST_GLUED)
-        if len(pieces) > _MOST_GLUED:
+        pieces = text.split(_ZAP_START, limits.GLUED_RECORDS)
+        if len(pieces) > limits.GLUED_RECORDS:
             raise TooComplexError
         if pieces[0]:
             self.sink.skip(MALFORMED)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from exporter.tail.catalog import Catalog
 from exporter.tail.file import LogFile
 from exporter.tail.finder import Found
-from exporter.tail.lines import BLOCK
+from exporter.tail.lines import BLOCK, BLOCKS_A_TURN
 from exporter.tail.log import Log
 from exporter.tail.sink import LineSink
 
@@ -15,7 +15,6 @@ logger = logging.getLogger(__name__)
 SETTLE_SECONDS = 2.0
 DELETED_SECONDS = 5.0
 ROTATED_SECONDS = 60.0
-_BLOCKS_A_TURN = 256
 
 
 class Follower:
@@ -70,7 +69,7 @@ class Follower:
 
     def read(self, now: float) -> bool:
         """Reads for one turn. True if that reached the ends that `refresh` saw."""
-        blocks = _BLOCKS_A_TURN
+        blocks = BLOCKS_A_TURN
         for log in [log for log in self.catalog.logs if any(file.changed for file in log.files)]:
             for file in sorted(log.files, key=lambda file: (not file.live, file.gzipped)):
                 while file.changed and not file.error:

@@ -4,6 +4,7 @@ from exporter import limits
 from exporter.tail.sink import LineSink
 
 BLOCK = 64 * 1024
+BLOCKS_A_TURN = 256  # how much a reader takes before the loop may answer a scrape
 
 
 class LineBuffer:

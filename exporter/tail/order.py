@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import TypeVar
 
+from exporter.formats.times import parse_time
 from exporter.tail.names import LogName
 
 _STAMP = re.compile(rb"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?")
@@ -28,8 +28,4 @@ def oldest_first(
 
 def _first_time(head: bytes) -> float:
     stamp = _STAMP.search(head)
-    try:
-        moment = datetime.fromisoformat(stamp.group().decode() if stamp else "")
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError):
-        return 0.0
+    return parse_time(stamp.group().decode()) if stamp else 0.0

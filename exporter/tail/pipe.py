@@ -6,13 +6,11 @@ import select
 import time
 
 from exporter.tail.follower import SETTLE_SECONDS
-from exporter.tail.lines import BLOCK, LineBuffer
+from exporter.tail.lines import BLOCK, BLOCKS_A_TURN, LineBuffer
 from exporter.tail.sink import LineSink
 from exporter.tail.status import FileStatus, ReaderStatus
 
 logger = logging.getLogger(__name__)
-
-_BLOCKS_A_TURN = 256
 
 
 class Pipe:
@@ -29,7 +27,7 @@ class Pipe:
         """Reads for a moment. True if nothing more is waiting."""
         total = 0
         while not self._ended and select.select([self._descriptor], [], [], 0)[0]:
-            if total >= _BLOCKS_A_TURN * BLOCK:
+            if total >= BLOCKS_A_TURN * BLOCK:
                 return False
             block = os.read(self._descriptor, BLOCK)
             total += len(block)

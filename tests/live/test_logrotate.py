@@ -1,6 +1,5 @@
 """Each line counts once through the real logrotate, whether or not the exporter sees it happen."""
 
-import signal
 import subprocess
 from contextlib import contextmanager, nullcontext
 from itertools import islice
@@ -26,13 +25,8 @@ def watching(_exporter):
     return nullcontext()
 
 
-@contextmanager
 def frozen(exporter):
-    exporter.process.send(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        exporter.process.send(signal.SIGCONT)
+    return exporter.process.paused()
 
 
 @contextmanager

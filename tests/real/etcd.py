@@ -3,7 +3,6 @@
 import base64
 import json
 import platform
-import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -77,13 +76,8 @@ class Member:
         status = self.call("maintenance/status", {}, timeout=2)
         return status.get("leader") == status["header"]["member_id"]
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        self.process.send(signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            self.process.send(signal.SIGCONT)
+    def paused(self) -> AbstractContextManager[None]:
+        return self.process.paused()
 
     @contextmanager
     def slow_disk(self, seconds: float = 1.2) -> Iterator[None]:

@@ -6,7 +6,8 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -90,6 +91,14 @@ class Process:
 
     def send(self, number: int) -> None:
         self.popen.send_signal(number)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self.send(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.send(signal.SIGCONT)
 
     def wait_for(self, predicate: Callable[[], T], timeout: float = 60, what: str = "") -> T:
         """As `wait_for`, but gives up as soon as the process exits, and shows its output."""
